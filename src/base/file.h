@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <span>
+#include <string>
+
+namespace sluice {
+
+// A regular file that is open for reading. Reads may come from several threads at once.
+// Weights are read, not mapped: they are repacked anyway, and a mapped file that shrinks or sits
+// on a failing disk ends the process with a signal.
+class File {
+ public:
+  explicit File(std::filesystem::path path);
+  File(const File&) = delete;
+  File& operator=(const File&) = delete;
+  ~File();
+
+  uint64_t size() const { return size_; }
+  void read(uint64_t offset, std::span<std::byte> into) const;
+  std::string read(uint64_t offset, size_t length) const;
+
+ private:
+  std::filesystem::path path_;
+  int descriptor_;
+  uint64_t size_ = 0;
+};
+
+// The whole of a file or pipe, which may hold at most `limit` bytes.
+std::string read_file(const std::filesystem::path& path, size_t limit);
+
+}  // namespace sluice

@@ -1,0 +1,24 @@
+#include "tensor/format.h"
+
+#include <array>
+
+namespace sluice {
+
+const FormatTraits& traits(Format format) {
+  static constexpr std::array<FormatTraits, 11> table = {{
+      {"f32", 1, 4},
+      {"f16", 1, 2},
+      {"bf16", 1, 2},
+      {"q8_0", 32, 34},
+      {"q4_0", 32, 18},
+      {"q4_1", 32, 20},
+      {"q5_0", 32, 22},
+      {"q5_1", 32, 24},
+      {"q4_k", 256, 144},
+      {"q5_k", 256, 176},
+      {"q6_k", 256, 210},
+  }};
+  return table[static_cast<size_t>(format)];
+}
+
+}  // namespace sluice
