@@ -1,0 +1,79 @@
+#include "formats/checkpoint.h"
+
+#include <cstring>
+#include <nlohmann/json.hpp>
+
+#include "formats/safetensors.h"
+
+namespace sluice {
+namespace {
+
+std::string common_name(std::string_view name) {
+  for (const std::string_view prefix : {"model.", "language_model.", "model.", "transformer."}) {
+    if (name.starts_with(prefix)) name.remove_prefix(prefix.size());
+  }
+  return std::string(name);
+}
+
+template <class Element>
+void read_transposed(const File& file, const StoredTensor& tensor, size_t first_row, size_t rows,
+                     std::byte* into) {
+  const size_t columns = tensor.shape[1];
+  std::vector<Element> column(rows);
+  for (size_t c = 0; c < columns; ++c) {
+    file.read(tensor.offset + (c * tensor.shape[0] + first_row) * sizeof(Element),
+              std::as_writable_bytes(std::span(column)));
+    for (size_t r = 0; r < rows; ++r) {
+      std::memcpy(into + (r * columns + c) * sizeof(Element), &column[r], sizeof(Element));
+    }
+  }
+}
+
+void subtract_one(std::byte* floats, size_t count) {
+  for (std::byte* at = floats; at < floats + count * sizeof(float); at += sizeof(float)) {
+    float value = 0;
+    std::memcpy(&value, at, sizeof value);
+    value -= 1;
+    std::memcpy(at, &value, sizeof value);
+  }
+}
+
+}  // namespace
+
+Config read_model_config(const std::filesystem::path& path) {
+  const Config outer(read_json(path), path.string());
+  return outer.overlaid(outer.section("text_config"));
+}
+
+Tensors safetensors_tensors(Repository& repository, const Config& config) {
+  const bool conv1d = config.text("model_type") == "gpt2";
+  Tensors tensors;
+  for (StoredTensor& stored : read_safetensors_headers(repository)) {
+    const std::string name = common_name(stored.name);
+    const bool transposed = conv1d && name.starts_with("h.") && stored.shape.size() == 2;
+    if (transposed) std::swap(stored.shape[0], stored.shape[1]);
+    tensors[name] = {.stored = std::move(stored), .transposed = transposed};
+  }
+  return tensors;
+}
+
+void read_rows(const File& file, const CheckpointTensor& tensor, size_t first_row, size_t rows,
+               std::byte* into) {
+  const StoredTensor& stored = tensor.stored;
+  const size_t stride = row_bytes(*stored.format, stored.shape.size() == 2 ? stored.shape[1] : 1);
+  if (tensor.transposed) {
+    const auto read =
+        stored.format == Format::f32 ? read_transposed<uint32_t> : read_transposed<uint16_t>;
+    read(file, stored, first_row, rows, into);
+  } else if (const size_t head = tensor.interleaved_rows) {
+    for (size_t row = first_row; row < first_row + rows; ++row, into += stride) {
+      const size_t stored_row = row / head * head + row % (head / 2) * 2 + row % head / (head / 2);
+      file.read(stored.offset + stored_row * stride, {into, stride});
+    }
+  } else {
+    file.read(stored.offset + first_row * stride, {into, rows * stride});
+    if (tensor.plus_one) subtract_one(into, rows);
+  }
+}
+
+}  // namespace sluice

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "base/file.h"
+#include "formats/config.h"
+#include "formats/gguf.h"
+#include "formats/repository.h"
+
+namespace sluice {
+
+// A tensor under its common name, with what its file did to it.
+struct CheckpointTensor {
+  StoredTensor stored;          // its shape is outputs by inputs, even when `transposed`
+  bool transposed = false;      // GPT-2's safetensors hold inputs by outputs
+  size_t interleaved_rows = 0;  // a Llama GGUF interleaves the halves of each head of this size
+  bool plus_one = false;        // a Gemma GGUF adds one to the weights of norms
+};
+
+// Names are those of `transformers`, without a prefix such as "model.".
+using Tensors = std::map<std::string, CheckpointTensor>;
+
+// A multimodal model's config is that of its text model.
+Config read_model_config(const std::filesystem::path& path);
+
+Tensors safetensors_tensors(Repository& repository, const Config& config);
+
+// A GGUF header, and the other parts of a split file, in the terms of `transformers`.
+Config gguf_config(Repository& repository, const GgufHeader& header, const Tensors& tensors);
+Config gguf_generation_config(const GgufHeader& header);
+Tensors gguf_tensors(Repository& repository, const GgufHeader& header);
+
+// Reads rows in the stored format, with the file's changes undone. A vector has a row a value.
+void read_rows(const File& file, const CheckpointTensor& tensor, size_t first_row, size_t rows,
+               std::byte* into);
+
+}  // namespace sluice

@@ -1,0 +1,270 @@
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cstring>
+#include <nlohmann/json.hpp>
+
+#include "base/error.h"
+#include "formats/checkpoint.h"
+
+namespace sluice {
+namespace {
+
+// GGUF's name on the left, and that of `transformers` on the right.
+using Names = std::map<std::string_view, std::string_view>;
+
+struct Architecture {
+  std::string_view name;
+  std::string_view model_type;
+  std::string_view layer_prefix = "layers";
+  Names modules;  // where they differ from Llama's
+  Names keys;     // the same
+  bool interleaves_heads = false;
+  bool adds_one_to_norms = false;
+  void (*complete)(Json& config) = nullptr;  // for what GGUF leaves unsaid
+};
+
+const Names llama_modules = {
+    {"token_embd", "embed_tokens"},
+    {"output_norm", "norm"},
+    {"output", "lm_head"},
+    {"attn_norm", "input_layernorm"},
+    {"attn_q", "self_attn.q_proj"},
+    {"attn_k", "self_attn.k_proj"},
+    {"attn_v", "self_attn.v_proj"},
+    {"attn_output", "self_attn.o_proj"},
+    {"attn_q_norm", "self_attn.q_norm"},
+    {"attn_k_norm", "self_attn.k_norm"},
+    {"ffn_norm", "post_attention_layernorm"},
+    {"ffn_gate", "mlp.gate_proj"},
+    {"ffn_up", "mlp.up_proj"},
+    {"ffn_down", "mlp.down_proj"},
+};
+
+const Names llama_keys = {
+    {"block_count", "num_hidden_layers"},
+    {"context_length", "max_position_embeddings"},
+    {"embedding_length", "hidden_size"},
+    {"feed_forward_length", "intermediate_size"},
+    {"attention.head_count", "num_attention_heads"},
+    {"attention.head_count_kv", "num_key_value_heads"},
+    {"attention.key_length", "head_dim"},
+    {"attention.layer_norm_rms_epsilon", "rms_norm_eps"},
+    {"attention.sliding_window", "sliding_window"},
+    {"rope.freq_base", "rope_theta"},
+    {"attn_logit_softcapping", "attn_logit_softcapping"},
+    {"final_logit_softcapping", "final_logit_softcapping"},
+};
+
+const Names rope_keys = {
+    {"rope.scale_linear", "factor"},
+    {"rope.scaling.factor", "factor"},
+    {"rope.scaling.original_context_length", "original_max_position_embeddings"},
+    {"rope.scaling.yarn_attn_factor", "attention_factor"},
+    {"rope.scaling.yarn_beta_fast", "beta_fast"},
+    {"rope.scaling.yarn_beta_slow", "beta_slow"},
+};
+
+// Keys that change the arithmetic, each with the value at which it does not.
+constexpr std::pair<std::string_view, double> refused_keys[] = {
+    {"expert_count", 0},
+    {"attention.max_alibi_bias", 0},
+    {"attention.clamp_kqv", 0},
+    {"attention.temperature_scale", 0},
+    {"rope.scaling.attn_factor", 1},
+    {"rope.scaling.yarn_log_multiplier", 0},
+};
+
+// GGUF does not store the scale of queries. It follows the head's size in every Gemma 3 but the
+// 27B, the only one with 62 layers.
+void complete_gemma3(Json& config) {
+  const double per_head =
+      config.value("hidden_size", 0.0) / config.value("num_attention_heads", 1.0);
+  config["query_pre_attn_scalar"] =
+      config.value("num_hidden_layers", 0.0) == 62 ? per_head : config.value("head_dim", 256.0);
+}
+
+const std::vector<Architecture> architectures = {
+    {.name = "llama", .model_type = "llama", .interleaves_heads = true},
+    {.name = "qwen2", .model_type = "qwen2"},
+    {.name = "qwen3", .model_type = "qwen3"},
+    {.name = "gemma3",
+     .model_type = "gemma3_text",
+     .modules = {{"post_attention_norm", "post_attention_layernorm"},
+                 {"ffn_norm", "pre_feedforward_layernorm"},
+                 {"post_ffw_norm", "post_feedforward_layernorm"}},
+     .keys = {{"rope.freq_base_swa", "rope_local_base_freq"},
+              {"attention.sliding_window_pattern", "sliding_window_pattern"}},
+     .adds_one_to_norms = true,
+     .complete = complete_gemma3},
+    {.name = "gpt2",
+     .model_type = "gpt2",
+     .layer_prefix = "h",
+     .modules = {{"token_embd", "wte"},
+                 {"position_embd", "wpe"},
+                 {"output_norm", "ln_f"},
+                 {"attn_norm", "ln_1"},
+                 {"attn_qkv", "attn.c_attn"},
+                 {"attn_output", "attn.c_proj"},
+                 {"ffn_norm", "ln_2"},
+                 {"ffn_up", "mlp.c_fc"},
+                 {"ffn_down", "mlp.c_proj"}},
+     .keys = {{"block_count", "n_layer"},
+              {"context_length", "n_positions"},
+              {"embedding_length", "n_embd"},
+              {"feed_forward_length", "n_inner"},
+              {"attention.head_count", "n_head"},
+              {"attention.layer_norm_epsilon", "layer_norm_epsilon"}}},
+};
+
+const Architecture& architecture_of(const GgufHeader& header) {
+  const std::string_view name = header.string("general.architecture").value_or("");
+  std::vector<std::string_view> known;
+  for (const Architecture& architecture : architectures) {
+    if (architecture.name == name) return architecture;
+    known.push_back(architecture.name);
+  }
+  fail("{} has the architecture \"{}\". Sluice runs {}.", header.file(), name,
+       fmt::join(known, ", "));
+}
+
+std::string key_of(const GgufHeader& header, std::string_view key) {
+  return fmt::format("{}.{}", architecture_of(header).name, key);
+}
+
+void copy_numbers(const GgufHeader& header, const Names& keys, Json& into) {
+  for (const auto& [from, to] : keys) {
+    if (const auto value = header.number(key_of(header, from))) into[std::string(to)] = *value;
+  }
+}
+
+int64_t head_dim(const GgufHeader& header) {
+  const int64_t heads = header.integer(key_of(header, "attention.head_count")).value_or(1);
+  const int64_t width = header.integer(key_of(header, "embedding_length")).value_or(0);
+  return header.integer(key_of(header, "attention.key_length"))
+      .value_or(width / std::max<int64_t>(heads, 1));
+}
+
+// "blk.3.attn_q.weight" as "layers.3.self_attn.q_proj.weight".
+std::string common_name(const Architecture& architecture, const std::string& name) {
+  const size_t suffix = std::min(name.rfind('.'), name.size());
+  const size_t start = name.starts_with("blk.") ? name.rfind('.', suffix - 1) + 1 : 0;
+  std::string_view module = std::string_view(name).substr(start, suffix - start);
+  for (const Names* modules : {&architecture.modules, &llama_modules}) {
+    if (const auto found = modules->find(module); found != modules->end()) {
+      module = found->second;
+      break;
+    }
+  }
+  if (start == 0) return std::string(module) + name.substr(suffix);
+  return fmt::format("{}{}{}{}", architecture.layer_prefix, name.substr(3, start - 3), module,
+                     name.substr(suffix));
+}
+
+std::vector<StoredTensor> tensors_of_all_parts(Repository& repository, const GgufHeader& first) {
+  std::vector<StoredTensor> tensors = first.tensors();
+  const int64_t parts = first.integer("split.count").value_or(1);
+  const auto suffix = [&](int64_t part) {
+    return fmt::format("-{:05}-of-{:05}.gguf", part, parts);
+  };
+  if (parts > 1 && !first.file().ends_with(suffix(1))) {
+    fail("{} is one of {} parts, but its name does not end in {}.", first.file(), parts, suffix(1));
+  }
+  for (int64_t part = 2; part <= parts; ++part) {
+    const std::string stem = first.file().substr(0, first.file().size() - suffix(1).size());
+    const GgufHeader header(repository, stem + suffix(part));
+    tensors.insert(tensors.end(), header.tensors().begin(), header.tensors().end());
+  }
+  return tensors;
+}
+
+// Llama 3's scaling is stored as its result: a divisor for each frequency.
+std::vector<float> read_rope_divisors(Repository& repository, const StoredTensor& tensor) {
+  if (tensor.format != Format::f32 || tensor.shape.size() != 1 || tensor.shape[0] - 1 >= 4096) {
+    fail("{} has a damaged {}. Download it again.", tensor.file, tensor.name);
+  }
+  const std::string bytes = repository.read(tensor.file, tensor.offset, stored_bytes(tensor));
+  std::vector<float> divisors(tensor.shape[0]);
+  std::memcpy(divisors.data(), bytes.data(), bytes.size());
+  return divisors;
+}
+
+Json rope_scaling(Repository& repository, const GgufHeader& header, const Tensors& tensors) {
+  Json scaling = Json::object();
+  copy_numbers(header, rope_keys, scaling);
+  const std::string_view type = header.string(key_of(header, "rope.scaling.type"))
+                                    .value_or(scaling.value("factor", 0.0) > 0 ? "linear" : "none");
+  scaling["rope_type"] = type == "none" ? "default" : type;
+  if (const auto found = tensors.find("rope_freqs.weight"); found != tensors.end()) {
+    scaling["frequency_divisors"] = read_rope_divisors(repository, found->second.stored);
+  }
+  return scaling;
+}
+
+void refuse_unimplemented(const GgufHeader& header) {
+  const auto require = [&](std::string_view key, double only) {
+    if (const auto value = header.number(key_of(header, key)); value && *value != only) {
+      fail("{} sets {} to {}, but Sluice implements only {}.", header.file(), key_of(header, key),
+           *value, only);
+    }
+  };
+  for (const auto& [key, harmless] : refused_keys) require(key, harmless);
+  require("rope.dimension_count", head_dim(header));
+  require("attention.value_length", head_dim(header));
+}
+
+}  // namespace
+
+Tensors gguf_tensors(Repository& repository, const GgufHeader& header) {
+  const Architecture& architecture = architecture_of(header);
+  Tensors tensors;
+  for (StoredTensor& stored : tensors_of_all_parts(repository, header)) {
+    const std::string name = common_name(architecture, stored.name);
+    CheckpointTensor& tensor = tensors[name] = {.stored = std::move(stored)};
+    const bool rotated = name.find(".q_proj.") != name.npos || name.find(".k_proj.") != name.npos;
+    if (architecture.interleaves_heads && rotated) tensor.interleaved_rows = head_dim(header);
+    tensor.plus_one = architecture.adds_one_to_norms && name.ends_with("norm.weight");
+    if (tensor.plus_one && tensor.stored.format != Format::f32) tensor.stored.format.reset();
+  }
+  return tensors;
+}
+
+Config gguf_config(Repository& repository, const GgufHeader& header, const Tensors& tensors) {
+  const Architecture& architecture = architecture_of(header);
+  refuse_unimplemented(header);
+  Json config = {{"model_type", architecture.model_type},
+                 {"num_key_value_heads", nullptr},
+                 {"tie_word_embeddings", !tensors.contains("lm_head.weight")},
+                 {"attention_bias", tensors.contains("layers.0.self_attn.q_proj.bias")},
+                 {"mlp_bias", tensors.contains("layers.0.mlp.up_proj.bias")},
+                 {"rope_scaling", rope_scaling(repository, header, tensors)}};
+  copy_numbers(header, llama_keys, config);
+  copy_numbers(header, architecture.keys, config);
+  const auto table = tensors.find(common_name(architecture, "token_embd.weight"));
+  if (table == tensors.end() || table->second.stored.shape.empty()) {
+    fail("{} has no tensor token_embd.weight, so it is not a whole model.", header.file());
+  }
+  config["vocab_size"] = table->second.stored.shape[0];
+  if (architecture.complete) architecture.complete(config);
+  return {std::move(config), header.file()};
+}
+
+Config gguf_generation_config(const GgufHeader& header) {
+  Json config = {{"eos_token_id", Json::array()}};
+  for (const char* kind : {"eos", "eot", "eom"}) {
+    const auto id = header.integer(fmt::format("tokenizer.ggml.{}_token_id", kind));
+    if (id) config["eos_token_id"].push_back(*id);
+  }
+  for (const auto& [from, to] : Names{{"temp", "temperature"},
+                                      {"top_p", "top_p"},
+                                      {"top_k", "top_k"},
+                                      {"min_p", "min_p"},
+                                      {"penalty_repeat", "repetition_penalty"}}) {
+    const auto value = header.number(fmt::format("general.sampling.{}", from));
+    if (value) config[std::string(to)] = *value;
+  }
+  config["do_sample"] = config.contains("temperature") || config.contains("top_p");
+  return {std::move(config), header.file()};
+}
+
+}  // namespace sluice

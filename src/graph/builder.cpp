@@ -1,0 +1,154 @@
+#include "graph/builder.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+
+namespace sluice {
+namespace {
+
+void require_same_width(std::string_view op, Value a, Value b) {
+  if (a.width() != b.width()) {
+    fail("The model cannot be built: {} joins rows of {} and {} values.", op, a.width(), b.width());
+  }
+}
+
+void require_multiple(std::string_view op, size_t width, size_t unit) {
+  if (unit == 0 || width % unit != 0) {
+    fail("The model cannot be built: {} cannot cut a row of {} values into runs of {}.", op, width,
+         unit);
+  }
+}
+
+}  // namespace
+
+size_t Value::width() const { return builder->graph_.nodes[node].width; }
+
+Value operator+(Value a, Value b) {
+  require_same_width("an addition", a, b);
+  return a.builder->add(Add{}, {a.node, b.node}, a.width());
+}
+
+Value operator*(Value x, float factor) {
+  return x.builder->add(Scale{factor}, {x.node}, x.width());
+}
+
+Value activate(Activation activation, Value x) {
+  return x.builder->add(Activate{activation}, {x.node}, x.width());
+}
+
+Value gate(Activation activation, Value gates, Value x) {
+  require_same_width("a gate", gates, x);
+  return x.builder->add(Gate{activation}, {gates.node, x.node}, x.width());
+}
+
+Value rope(const Rotary& rotary, Value x) {
+  require_multiple("RoPE", x.width(), 2 * rotary.frequencies.size());
+  std::vector<Rotary>& known = x.builder->graph_.rotaries;
+  const size_t index = std::ranges::find(known, rotary) - known.begin();
+  if (index == known.size()) known.push_back(rotary);
+  return x.builder->add(Rope{index}, {x.node}, x.width());
+}
+
+Value attend(Value queries, Value keys, Value values, const KvShape& cache, float scale) {
+  Builder& builder = *queries.builder;
+  require_same_width("attention", keys, values);
+  require_multiple("attention", queries.width(), keys.width());
+  invariant(keys.width() == cache.heads * cache.head_dim, "keys do not have the cache's shape");
+  Layer& layer = builder.graph_.layers[builder.current_layer_.value()];
+  invariant(layer.cache.heads == 0, "a layer attends twice");
+  layer.cache = cache;
+  layer.after_store = builder.add(StoreKv{}, {keys.node, values.node}, 0).node + 1;
+  return builder.add(Attention{scale}, {queries.node}, queries.width());
+}
+
+WeightId Scope::weight(const std::string& name, std::vector<size_t> shape, size_t part,
+                       size_t parts) const {
+  builder_->enter(layer_);
+  const size_t rows = shape[0] / parts;
+  Weight wanted{.name = prefix_ + name,
+                .first_row = part * rows,
+                .rows = rows,
+                .columns = shape.size() == 2 ? shape[1] : 1,
+                .layer = layer_};
+  wanted.tensor_shape = std::move(shape);
+  // A tied head asks for the embedding table again.
+  std::vector<Weight>& weights = builder_->graph_.weights;
+  const auto found = std::ranges::find_if(weights, [&](const Weight& known) {
+    return known.layer == layer_ && known.name == wanted.name &&
+           known.first_row == wanted.first_row;
+  });
+  if (found != weights.end()) return found - weights.begin();
+  weights.push_back(std::move(wanted));
+  return weights.size() - 1;
+}
+
+Value Scope::embed(const std::string& module, size_t vocabulary, size_t width) const {
+  return builder_->add(Embed{weight(module + ".weight", {vocabulary, width})}, {}, width);
+}
+
+Value Scope::embed_position(const std::string& module, size_t positions, size_t width) const {
+  return builder_->add(EmbedPosition{weight(module + ".weight", {positions, width})}, {}, width);
+}
+
+Value Scope::linear(const std::string& module, Value x, size_t outputs, bool bias) const {
+  return split_linear(module, x, 1, outputs, bias)[0];
+}
+
+std::vector<Value> Scope::split_linear(const std::string& module, Value x, size_t parts,
+                                       size_t outputs_each, bool bias) const {
+  const size_t outputs = parts * outputs_each;
+  std::vector<Value> products;
+  for (size_t part = 0; part < parts; ++part) {
+    Linear op{weight(module + ".weight", {outputs, x.width()}, part, parts)};
+    if (bias) op.bias = weight(module + ".bias", {outputs}, part, parts);
+    products.push_back(builder_->add(op, {x.node}, outputs_each));
+  }
+  return products;
+}
+
+Value Scope::rms_norm(const std::string& module, Value x, float epsilon, float offset,
+                      std::optional<size_t> run) const {
+  require_multiple(module, x.width(), run.value_or(x.width()));
+  const RmsNorm op{weight(module + ".weight", {run.value_or(x.width())}), epsilon, offset};
+  return builder_->add(op, {x.node}, x.width());
+}
+
+Value Scope::layer_norm(const std::string& module, Value x, float epsilon) const {
+  const LayerNorm op{weight(module + ".weight", {x.width()}), weight(module + ".bias", {x.width()}),
+                     epsilon};
+  return builder_->add(op, {x.node}, x.width());
+}
+
+std::vector<Scope> Builder::layers(const std::string& prefix, size_t count) {
+  std::vector<Scope> scopes;
+  scopes.reserve(count);
+  for (size_t i = 0; i < count; ++i)
+    scopes.emplace_back(*this, fmt::format("{}.{}.", prefix, i), i);
+  return scopes;
+}
+
+void Builder::enter(std::optional<size_t> layer) {
+  if (layer && layer != current_layer_) {
+    invariant(*layer == graph_.layers.size(), "layers are built out of order");
+    graph_.layers.push_back({.input = graph_.nodes.size() - 1, .begin = graph_.nodes.size()});
+  }
+  current_layer_ = layer;
+}
+
+Value Builder::add(Op op, std::vector<NodeId> inputs, size_t width) {
+  for (const NodeId input : inputs) {
+    invariant(graph_.layers.empty() || input >= graph_.layers.back().input,
+              "a value other than the residual stream crosses into a layer");
+  }
+  graph_.nodes.push_back({op, std::move(inputs), width, current_layer_});
+  return {this, graph_.nodes.size() - 1};
+}
+
+Graph Builder::finish(Value logits, size_t trained_context) {
+  invariant(logits.node == graph_.logits() && !graph_.layers.empty(), "the graph is incomplete");
+  graph_.trained_context = trained_context;
+  return std::move(graph_);
+}
+
+}  // namespace sluice

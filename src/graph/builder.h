@@ -1,0 +1,91 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "graph/graph.h"
+
+namespace sluice {
+
+class Builder;
+
+// A node's output, while the graph is being built.
+struct Value {
+  Builder* builder;
+  NodeId node;
+
+  size_t width() const;
+};
+
+Value operator+(Value a, Value b);
+Value operator*(Value x, float factor);
+Value activate(Activation activation, Value x);
+Value gate(Activation activation, Value gates, Value x);
+Value rope(const Rotary& rotary, Value x);
+
+// Stores the keys and values in the layer's cache, and attends to it.
+Value attend(Value queries, Value keys, Value values, const KvShape& cache, float scale);
+
+// Adds the ops that have weights, and names those as the checkpoint does: a module "norm" has the
+// tensor "norm.weight", after this scope's prefix.
+class Scope {
+ public:
+  Scope(Builder& builder, std::string prefix, std::optional<size_t> layer)
+      : builder_(&builder), prefix_(std::move(prefix)), layer_(layer) {}
+
+  size_t index() const { return layer_.value(); }
+
+  Value embed(const std::string& module, size_t vocabulary, size_t width) const;
+  Value embed_position(const std::string& module, size_t positions, size_t width) const;
+  Value linear(const std::string& module, Value x, size_t outputs, bool bias = false) const;
+
+  // One product for each equal part of a module that fuses several.
+  std::vector<Value> split_linear(const std::string& module, Value x, size_t parts,
+                                  size_t outputs_each, bool bias) const;
+
+  // Normalises runs of `run` values, or the whole row.
+  Value rms_norm(const std::string& module, Value x, float epsilon, float offset = 0,
+                 std::optional<size_t> run = {}) const;
+  Value layer_norm(const std::string& module, Value x, float epsilon) const;
+
+ private:
+  WeightId weight(const std::string& name, std::vector<size_t> shape, size_t part = 0,
+                  size_t parts = 1) const;
+
+  Builder* builder_;
+  std::string prefix_;
+  std::optional<size_t> layer_;
+};
+
+// Builds a Graph, checking shapes as it goes. A node belongs to the last scope that made one.
+class Builder : public Scope {
+ public:
+  Builder() : Scope(*this, "", std::nullopt) {}
+  Builder(const Builder&) = delete;
+  Builder& operator=(const Builder&) = delete;
+  ~Builder() = default;
+
+  // The scopes "<prefix>.0." and so on, to be used in order.
+  std::vector<Scope> layers(const std::string& prefix, size_t count);
+
+  // Every weight is f32 until a loader says otherwise.
+  Graph finish(Value logits, size_t trained_context);
+
+ private:
+  friend class Scope;
+  friend struct Value;
+  friend Value operator+(Value, Value);
+  friend Value operator*(Value, float);
+  friend Value activate(Activation, Value);
+  friend Value gate(Activation, Value, Value);
+  friend Value rope(const Rotary&, Value);
+  friend Value attend(Value, Value, Value, const KvShape&, float);
+
+  void enter(std::optional<size_t> layer);
+  Value add(Op op, std::vector<NodeId> inputs, size_t width);
+
+  Graph graph_;
+  std::optional<size_t> current_layer_;
+};
+
+}  // namespace sluice

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "graph/ops.h"
+#include "tensor/format.h"
+
+namespace sluice {
+
+using NodeId = size_t;
+
+struct Node {
+  Op op;
+  std::vector<NodeId> inputs;  // earlier nodes
+  size_t width;                // values in a row of its output
+  std::optional<size_t> layer;
+};
+
+// A matrix of outputs by inputs, or a vector, as some rows of a checkpoint's tensor.
+struct Weight {
+  std::string name;
+  std::vector<size_t> tensor_shape;
+  size_t first_row = 0;
+  size_t rows = 0;  // a vector has a row for each value
+  size_t columns = 1;
+  Format format = Format::f32;
+  std::optional<size_t> layer;
+
+  bool is_matrix() const { return tensor_shape.size() == 2; }
+};
+
+// Pair i of a head turns by position * frequencies[i], and grows by `scale`.
+struct Rotary {
+  std::vector<float> frequencies;
+  float scale = 1;
+
+  bool operator==(const Rotary&) const = default;
+};
+
+// The state that an attention layer keeps for each slot.
+struct KvShape {
+  size_t heads = 0;
+  size_t head_dim = 0;
+  std::optional<size_t> window;  // a row sees this many slots, its own included
+
+  size_t first_visible(size_t slot) const {
+    return window && slot >= *window ? slot + 1 - *window : 0;
+  }
+};
+
+// Rows may enter or leave the graph at `begin` and at `after_store`. At both, all that they need
+// to carry is the value of `input`, the residual stream.
+struct Layer {
+  NodeId input;
+  NodeId begin;
+  NodeId after_store;
+  KvShape cache;
+};
+
+// A model's arithmetic, without its weights' data. Readers get it as const.
+struct Graph {
+  std::vector<Node> nodes;  // the last gives the logits
+  std::vector<Weight> weights;
+  std::vector<Rotary> rotaries;
+  std::vector<Layer> layers;
+  size_t trained_context = 0;
+
+  NodeId logits() const { return nodes.size() - 1; }
+  size_t vocabulary() const { return nodes.back().width; }
+  size_t residual_width() const { return nodes[layers[0].input].width; }
+
+  // The value that rows carry across a layer's `begin` or `after_store`.
+  NodeId residual_at(NodeId cut) const;
+
+  // A model with a table of positions cannot go past its end.
+  std::optional<size_t> position_limit() const;
+};
+
+}  // namespace sluice

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "formats/config.h"
+#include "graph/graph.h"
+
+namespace sluice {
+
+// The graph of whichever family the config names.
+Graph build_graph(const Config& config);
+
+Graph gemma3(const Config& stored);
+Graph gpt2(const Config& stored);
+Graph llama(const Config& stored);
+Graph mistral(const Config& stored);
+Graph qwen2(const Config& stored);
+Graph qwen3(const Config& stored);
+
+}  // namespace sluice

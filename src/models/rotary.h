@@ -1,0 +1,17 @@
+#pragma once
+
+#include "formats/config.h"
+#include "graph/graph.h"
+
+namespace sluice {
+
+// The RoPE settings of a config, however they are spelt, as one object.
+Config rope_parameters(const Config& config);
+
+// `parameters` may omit rope_theta, which is then `theta`.
+Rotary make_rotary(const Config& parameters, double theta, size_t head_dim, size_t max_positions);
+
+// YaRN is often added to a config whose max_position_embeddings is left as it was.
+size_t scaled_context(const Config& parameters, size_t max_positions);
+
+}  // namespace sluice

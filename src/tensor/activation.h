@@ -1,0 +1,9 @@
+#pragma once
+
+#include <cstdint>
+
+namespace sluice {
+
+enum class Activation : uint8_t { silu, gelu_tanh };
+
+}  // namespace sluice
