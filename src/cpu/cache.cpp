@@ -1,0 +1,183 @@
+#include "cpu/cache.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <utility>
+
+#include "base/sizes.h"
+
+namespace sluice::cpu {
+
+static_assert(page_slots == cache_page_slots);
+
+// The work of one Attention node, cut into tiles of one sequence's rows under one KV head.
+class Cache::AttentionPass {
+ public:
+  AttentionPass(Cache& cache, const KvShape& shape, size_t heads, float scale,
+                std::span<const AttentionRow> rows)
+      : cache_(cache),
+        shape_(shape),
+        layout_(cache.head_layout(shape)),
+        group_(heads / shape.heads),
+        state_floats_(layout_.padded_dim + lanes),
+        scale_(scale) {
+    const size_t rows_a_tile = std::max<size_t>(1, tile_queries / group_);
+    while (!rows.empty()) {
+      size_t count = 1;
+      while (count < std::min(rows_a_tile, rows.size()) && rows[count].table == rows[0].table)
+        ++count;
+      for (size_t head = 0; head < shape.heads; ++head) tiles_.push_back({rows.first(count), head});
+      rows = rows.subspan(count);
+    }
+    // Tiles of one head follow each other while its keys are in the processor's caches.
+    std::ranges::stable_sort(tiles_, {}, &Tile::head);
+  }
+
+  void run() {
+    const bool few =
+        tiles_.size() < 8 * cache_.pool_.threads() &&
+        std::ranges::all_of(tiles_, [](const Tile& tile) { return tile.rows.size() == 1; });
+    few ? run_by_segment() : run_by_tile();
+  }
+
+ private:
+  // Enough that a segment, once fetched, serves many; a multiple of every kernel's tile.
+  static constexpr size_t tile_queries = 96;
+
+  struct Tile {
+    std::span<const AttentionRow> rows;
+    size_t head;
+  };
+
+  size_t first_segment(const Tile& tile) const {
+    return shape_.first_visible(tile.rows.front().slot) / segment_slots;
+  }
+  static size_t end_segment(const Tile& tile) { return tile.rows.back().slot / segment_slots + 1; }
+  size_t tile_floats(const Tile& tile) const { return tile.rows.size() * group_ * state_floats_; }
+  size_t offset_in_row(const Tile& tile, size_t member) const {
+    return (tile.head * group_ + member) * layout_.dim;
+  }
+
+  void attend(const Tile& tile, size_t index, float* states) const {
+    Segment segment{.first_slot = index * segment_slots};
+    const PageTable& table = *tile.rows[0].table;
+    for (size_t i = 0; i < segment_pages; ++i) {
+      const size_t page = index * segment_pages + i;
+      if (page < table.first || page >= table.end()) continue;
+      segment.pages[i] =
+          cache_.page(table.pages[page - table.first]) + 2 * tile.head * layout_.values_offset;
+    }
+    std::array<Query, tile_queries> queries;
+    size_t count = 0;
+    const auto flush = [&] {
+      cache_.kernels_.attend(layout_, segment, scale_, queries.data(), std::exchange(count, 0));
+    };
+    for (const AttentionRow& row : tile.rows) {
+      const size_t begin = shape_.first_visible(row.slot);
+      const bool sees =
+          row.slot >= segment.first_slot && begin < segment.first_slot + segment_slots;
+      for (size_t member = 0; sees && member < group_; ++member) {
+        queries[count++] = {row.queries + offset_in_row(tile, member), begin, row.slot + 1,
+                            states + member * state_floats_};
+        if (count == queries.size()) flush();
+      }
+      states += group_ * state_floats_;
+    }
+    flush();
+  }
+
+  void finish(const Tile& tile, const float* states) const {
+    for (const AttentionRow& row : tile.rows) {
+      for (size_t member = 0; member < group_; ++member, states += state_floats_) {
+        cache_.kernels_.finish_state(layout_, states, row.out + offset_in_row(tile, member));
+      }
+    }
+  }
+
+  void run_by_tile() {
+    cache_.pool_.run(tiles_.size(), [&](size_t task, size_t thread) {
+      // Backwards, so that the last tasks are the earliest rows, which have the least to read.
+      const Tile& tile = tiles_[tiles_.size() - 1 - task];
+      Buffer& states = cache_.states_[thread];
+      states.reserve(tile_floats(tile) * sizeof(float));
+      std::fill_n(states.floats(), tile_floats(tile), 0.0f);
+      for (size_t i = first_segment(tile); i < end_segment(tile); ++i)
+        attend(tile, i, states.floats());
+      finish(tile, states.floats());
+    });
+  }
+
+  // Decoding one sequence has fewer tiles than threads can share evenly. Each segment gets a state
+  // of its own, and merging them afterwards is the arithmetic that run_by_tile() does as it goes.
+  void run_by_segment() {
+    std::vector<std::pair<const Tile*, size_t>> tasks;
+    for (const Tile& tile : tiles_) {
+      for (size_t i = first_segment(tile); i < end_segment(tile); ++i) tasks.emplace_back(&tile, i);
+    }
+    const size_t floats = group_ * state_floats_;
+    cache_.segment_states_.reserve(std::bit_ceil(tasks.size()) * floats * sizeof(float));
+    float* states = cache_.segment_states_.floats();
+    cache_.pool_.run(tasks.size(), [&](size_t task, size_t) {
+      std::fill_n(states + task * floats, floats, 0.0f);
+      attend(*tasks[task].first, tasks[task].second, states + task * floats);
+    });
+    for (const Tile& tile : tiles_) {
+      const size_t end = (end_segment(tile) - first_segment(tile)) * floats;
+      for (size_t later = floats; later < end; later += state_floats_) {
+        cache_.kernels_.merge_states(layout_, states + later, states + later % floats);
+      }
+      finish(tile, states);
+      states += end;
+    }
+  }
+
+  Cache& cache_;
+  const KvShape& shape_;
+  HeadLayout layout_;
+  size_t group_;  // query heads to a KV head
+  size_t state_floats_;
+  float scale_;
+  std::vector<Tile> tiles_;
+};
+
+Cache::Cache(const Graph& graph, const ExecutorSettings& settings, const Kernels& kernels,
+             ThreadPool& pool)
+    : kernels_(kernels),
+      pool_(pool),
+      format_(settings.kv),
+      layout_(graph, settings.kv),
+      residual_width_(graph.residual_width()),
+      pages_(settings.pages * layout_.bytes),
+      states_(pool.threads()) {}
+
+std::byte* Cache::page(PageId id) const {
+  invariant(id * layout_.bytes < pages_.size(), "a page lies outside the cache");
+  return pages_.data() + id * layout_.bytes;
+}
+
+HeadLayout Cache::head_layout(const KvShape& shape) const {
+  return {format_, shape.head_dim, padded_head_dim(format_, shape.head_dim),
+          page_head_bytes(format_, shape.head_dim)};
+}
+
+float* Cache::held(const HeldRow& row) const {
+  invariant(row.index < layout_.held_rows, "a held row lies outside its page");
+  return reinterpret_cast<float*>(page(row.page)) + row.index * residual_width_;
+}
+
+void Cache::store(const KvShape& shape, const float* keys, const float* values, PageId id,
+                  size_t slot) const {
+  const HeadLayout layout = head_layout(shape);
+  for (size_t head = 0; head < shape.heads; ++head) {
+    kernels_.store_kv(layout, keys + head * layout.dim, values + head * layout.dim,
+                      slot % page_slots, page(id) + 2 * head * layout.values_offset);
+  }
+}
+
+void Cache::attend(const KvShape& shape, size_t heads, float scale,
+                   std::span<const AttentionRow> rows) {
+  AttentionPass(*this, shape, heads, scale, rows).run();
+}
+
+}  // namespace sluice::cpu

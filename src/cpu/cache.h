@@ -1,0 +1,49 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "base/buffer.h"
+#include "base/thread_pool.h"
+#include "cpu/kernels/kernels.h"
+#include "runtime/executor.h"
+#include "runtime/footprint.h"
+
+namespace sluice::cpu {
+
+// One row's part in an Attention node.
+struct AttentionRow {
+  const float* queries;
+  const PageTable* table;  // the same for rows of one sequence, which are neighbours
+  size_t slot;
+  float* out;
+};
+
+// The bytes of the cache's pages, and attention over them.
+class Cache {
+ public:
+  Cache(const Graph& graph, const ExecutorSettings& settings, const Kernels& kernels,
+        ThreadPool& pool);
+
+  float* held(const HeldRow& row) const;
+  void store(const KvShape& shape, const float* keys, const float* values, PageId page,
+             size_t slot) const;
+  void attend(const KvShape& shape, size_t heads, float scale, std::span<const AttentionRow> rows);
+
+ private:
+  class AttentionPass;
+
+  std::byte* page(PageId id) const;
+  HeadLayout head_layout(const KvShape& shape) const;
+
+  const Kernels& kernels_;
+  ThreadPool& pool_;
+  Format format_;
+  PageLayout layout_;
+  size_t residual_width_;
+  Buffer pages_;
+  std::vector<Buffer> states_;  // for each thread
+  Buffer segment_states_;
+};
+
+}  // namespace sluice::cpu

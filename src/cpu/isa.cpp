@@ -1,0 +1,40 @@
+#include "cpu/isa.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "base/error.h"
+
+namespace sluice::cpu {
+
+std::vector<Isa> runnable_isas() {
+  std::vector<Isa> isas = {{"scalar", &scalar::kernels, true}};
+#if defined(__x86_64__)
+  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") ||
+      !__builtin_cpu_supports("f16c"))
+    return isas;
+  isas.push_back({"avx2", &avx2::kernels, true});
+  if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vnni")) {
+    isas.push_back({"avx512", &avx512::kernels, false});
+  }
+#endif
+  return isas;
+}
+
+Isa chosen_isa() {
+  const std::vector<Isa> isas = runnable_isas();
+  const char* forced = std::getenv("SLUICE_ISA");
+  if (!forced || !*forced)
+    return *std::find_if(isas.rbegin(), isas.rend(), [](const Isa& isa) { return isa.proven; });
+  std::vector<std::string_view> names;
+  for (const Isa& isa : isas) {
+    if (isa.name == forced) return isa;
+    names.push_back(isa.name);
+  }
+  fail("SLUICE_ISA is \"{}\", but on this processor it can only be {}.", forced,
+       fmt::join(names, " or "));
+}
+
+}  // namespace sluice::cpu

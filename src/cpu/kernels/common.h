@@ -1,0 +1,135 @@
+#pragma once
+
+#include "cpu/kernels/kernels.h"
+
+// A tile stays in registers only if its loops are unrolled and its helpers inlined.
+#define SLUICE_UNROLL _Pragma("GCC unroll 16")
+#define SLUICE_INLINE [[gnu::always_inline]] inline
+
+namespace sluice::cpu::SLUICE_ISA {
+
+constexpr size_t vector_bytes = lanes * sizeof(float);
+constexpr float infinity = __builtin_inff();
+
+constexpr size_t least(size_t a, size_t b) { return a < b ? a : b; }
+constexpr size_t most(size_t a, size_t b) { return a > b ? a : b; }
+
+// Calls body.template operator()<count>() for a count from 1 to `limit`.
+template <size_t limit, class Body>
+SLUICE_INLINE void with_count(size_t count, Body body) {
+  if (count == limit) return body.template operator()<limit>();
+  if constexpr (limit > 1) with_count<limit - 1>(count, body);
+}
+
+// Asks for the `size` bytes that a stream will reach after `distance` more. The address may lie
+// past the end of the data, which a pointer may not.
+template <size_t size, size_t distance>
+SLUICE_INLINE void prefetch(const std::byte* at) {
+  const uintptr_t ahead = reinterpret_cast<uintptr_t>(at) + distance;
+  SLUICE_UNROLL
+  for (size_t i = 0; i < size; i += 64) {
+    __builtin_prefetch(
+        reinterpret_cast<const void*>(ahead + i));  // NOLINT(performance-no-int-to-ptr)
+  }
+}
+
+// The end of a row goes through the same arithmetic as its body, with zeros in the missing lanes.
+SLUICE_INLINE Floats load(const float* p, size_t available) {
+  if (available >= lanes) [[likely]]
+    return load(p);
+  float padded[lanes] = {};
+  __builtin_memcpy(padded, p, available * sizeof(float));
+  return load(padded);
+}
+
+SLUICE_INLINE void store(float* p, Floats x, size_t available) {
+  if (available >= lanes) [[likely]]
+    return store(p, x);
+  float padded[lanes];
+  store(padded, x);
+  __builtin_memcpy(p, padded, available * sizeof(float));
+}
+
+template <Format format>
+SLUICE_INLINE Floats load_as(const std::byte* p) {
+  if constexpr (format == Format::f32) return load(reinterpret_cast<const float*>(p));
+  if constexpr (format == Format::f16) return load_f16(p);
+  if constexpr (format == Format::bf16) return load_bf16(p);
+  if constexpr (format == Format::q8_0) return load_i8(p);
+}
+
+template <Format format>
+constexpr size_t element_bytes = format == Format::f32    ? 4
+                                 : format == Format::q8_0 ? 1
+                                                          : 2;
+
+SLUICE_INLINE Floats abs(Floats x) { return as_floats(as_ints(x) & splat_word(0x7FFFFFFF)); }
+
+// Adding this leaves the nearest integer in a float's low bits.
+constexpr float shifter = 0x1.8p23f;
+
+// A block of 32 values as whole numbers within ±127, times a scale.
+struct Quantised {
+  Ints codes[2];
+  float scale;
+};
+
+SLUICE_INLINE Quantised quantise(Floats first, Floats second) {
+  const float top = largest(max(abs(first), abs(second)));
+  const Floats per_unit = splat(top > 1e-30f ? 127 / top : 0);
+  const auto round = [&](Floats x) {
+    return as_ints(fma(x, per_unit, splat(shifter))) +
+           splat_word(0 - __builtin_bit_cast(uint32_t, shifter));
+  };
+  return {{round(first), round(second)}, top / 127};
+}
+
+// For x up to 88. The result is zero before it would turn subnormal.
+SLUICE_INLINE Floats exp(Floats x) {
+  const Floats shifted = fma(x, splat(1.44269504f), splat(shifter));
+  const Floats n = shifted - splat(shifter);
+  const Floats r = fma(n, splat(2.12194440e-4f), fma(n, splat(-0.693359375f), x));
+  Floats series = fma(r, splat(1.0f / 720), splat(1.0f / 120));
+  series = fma(series, r, splat(1.0f / 24));
+  series = fma(series, r, splat(1.0f / 6));
+  series = fma(series, r, splat(0.5f));
+  series = fma(series, r, splat(1));
+  series = fma(series, r, splat(1));
+  return zero_below(as_floats(as_ints(series) + (as_ints(shifted) << 23)), x, splat(-87));
+}
+
+// Both are x times a sigmoid, since (1 + tanh u) / 2 is the sigmoid of 2u.
+SLUICE_INLINE Floats activated(Activation activation, Floats x) {
+  const Floats slope = activation == Activation::silu
+                           ? splat(-1)
+                           : fma(x * x, splat(-1.59576912f * 0.044715f), splat(-1.59576912f));
+  return x / (splat(1) + exp(min(splat(60), x * slope)));
+}
+
+// sums[r][c] += rows[r][k] * column(k, c) for each k in order: the inner loop of every float
+// product.
+template <size_t height, size_t width, class Column>
+SLUICE_INLINE void accumulate(Floats (&sums)[height][width], const float* const* rows, size_t begin,
+                              size_t end, Column column) {
+#pragma GCC unroll 2
+  for (size_t k = begin; k < end; ++k) {
+    SLUICE_UNROLL
+    for (size_t c = 0; c < width; ++c) {
+      const Floats values = column(k, c);
+      SLUICE_UNROLL
+      for (size_t r = 0; r < height; ++r) sums[r][c] = fma(splat(rows[r][k]), values, sums[r][c]);
+    }
+  }
+}
+
+// Calls body(r, c) for a whole tile.
+template <size_t height, size_t width, class Body>
+SLUICE_INLINE void for_tile(Body body) {
+  SLUICE_UNROLL
+  for (size_t r = 0; r < height; ++r) {
+    SLUICE_UNROLL
+    for (size_t c = 0; c < width; ++c) body(r, c);
+  }
+}
+
+}  // namespace sluice::cpu::SLUICE_ISA

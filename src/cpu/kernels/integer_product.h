@@ -1,0 +1,139 @@
+#pragma once
+
+#include "cpu/kernels/weight_blocks.h"
+
+// Quantised weights times quantised rows. A block's dot product is an exact integer, and blocks are
+// added in float and in order, so the shape of a tile changes no bit.
+namespace sluice::cpu::SLUICE_ISA {
+
+constexpr size_t block_values = 32;
+
+// A panel is unpacked so many blocks at a time, which fit in the first-level cache. Prepared input
+// lies slab by slab, and row by row inside a slab, so that it is read as one stream.
+constexpr size_t slab_blocks = 16;
+
+template <Format format>
+struct InputBlock {
+  uint32_t words[Shape<format>::steps];
+  uint32_t starts[2];  // of each part's chain
+  float scale;
+  float total;  // of the values, which meets the weights' offset
+};
+
+// A template, so that an instruction set with no use for wide codes need not provide for them.
+template <Format format, class Vector>
+SLUICE_INLINE void store_inputs(std::byte* words, const Vector (&codes)[2]) {
+  for (size_t half = 0; half < 2; ++half) {
+    if constexpr (Shape<format>::wide) {
+      store_paired_i16(words + half * lanes * sizeof(int16_t), codes[half]);
+    } else {
+      store_i8(words + half * lanes, codes[half]);
+    }
+  }
+}
+
+template <Format format, class Vector>
+SLUICE_INLINE Vector dot_step(Vector chain, Vector codes, Vector inputs) {
+  if constexpr (Shape<format>::wide) {
+    return dot_halves(chain, codes, inputs);
+  } else {
+    return dot_bytes(chain, codes, inputs);
+  }
+}
+
+template <Format format>
+void quantise_row(const float* x, size_t columns, size_t row, size_t rows, std::byte* prepared) {
+  using S = Shape<format>;
+  for (size_t b = 0; b < columns / block_values; ++b, x += block_values) {
+    const size_t index = (b / slab_blocks * rows + row) * slab_blocks + b % slab_blocks;
+    InputBlock<format>& block = reinterpret_cast<InputBlock<format>*>(prepared)[index];
+    const Quantised values = quantise(load(x), load(x + lanes));
+    const Ints both = values.codes[0] + values.codes[1];
+    store_inputs<format>(reinterpret_cast<std::byte*>(block.words), values.codes);
+    block.scale = values.scale;
+    if constexpr (S::has_offset) block.total = values.scale * sum(to_floats(both));
+    if constexpr (S::wide) {
+      block.starts[0] = (0 - S::zero) * static_cast<int32_t>(sum(to_floats(both)));
+    } else if constexpr (S::zero != 0) {
+      for (size_t part = 0; part < S::parts; ++part) {
+        block.starts[part] = dot_start(S::parts == 1 ? both : values.codes[part], S::zero);
+      }
+    }
+  }
+}
+
+// Adds one block to the sums of `height` rows.
+template <Format format, size_t height, class Block>
+SLUICE_INLINE void add_block(const Block& weights, const InputBlock<format>* input, float* sums) {
+  using S = Shape<format>;
+  constexpr size_t steps = S::steps / S::parts;
+  SLUICE_UNROLL
+  for (size_t part = 0; part < S::parts; ++part) {
+    Ints chains[height];
+    SLUICE_UNROLL
+    for (size_t r = 0; r < height; ++r) {
+      chains[r] = splat_word(S::zero == 0 ? 0 : input[r * slab_blocks].starts[part]);
+    }
+    SLUICE_UNROLL
+    for (size_t i = 0; i < steps; ++i) {
+      const size_t step = part * steps + i;
+      const Ints codes = weights.codes(step);
+      SLUICE_UNROLL
+      for (size_t r = 0; r < height; ++r) {
+        chains[r] =
+            dot_step<format>(chains[r], codes, splat_word(input[r * slab_blocks].words[step]));
+      }
+    }
+    const Floats scale = weights.scale(part);
+    Floats offset = scale;
+    if constexpr (S::has_offset) offset = weights.offset();
+    SLUICE_UNROLL
+    for (size_t r = 0; r < height; ++r) {
+      const InputBlock<format>& row = input[r * slab_blocks];
+      const Floats dot = to_floats(S::wide ? chains[r] : dot_total(chains[r]));
+      Floats total = fma(dot, scale * splat(row.scale), load(sums + r * lanes));
+      if constexpr (S::has_offset) total = fma(offset, splat(row.total), total);
+      store(sums + r * lanes, total);
+    }
+  }
+}
+
+template <Format format, size_t height>
+[[gnu::noinline]] void add_unpacked(const UnpackedBlock<format>* slab, size_t blocks,
+                                    const InputBlock<format>* input, float* sums) {
+  for (size_t b = 0; b < blocks; ++b) add_block<format, height>(slab[b], input + b, sums);
+}
+
+template <Format format, size_t height>
+[[gnu::noinline]] void add_packed(const std::byte* slab, size_t blocks,
+                                  const InputBlock<format>* input, float* sums) {
+  for (size_t b = 0; b < blocks; ++b)
+    add_block<format, height>(PackedBlock<format>(slab, b), input + b, sums);
+}
+
+// Adds one panel's products to `sums`, which has a vector for each row.
+template <Format format>
+void integer_panel(const std::byte* panel, const std::byte* prepared, size_t rows, size_t columns,
+                   float* sums) {
+  using S = Shape<format>;
+  for (size_t first = 0; first < columns / block_values; first += slab_blocks) {
+    const size_t blocks = least(slab_blocks, columns / block_values - first);
+    const std::byte* slab = panel + first / S::blocks * S::bytes;
+    const auto* input = reinterpret_cast<const InputBlock<format>*>(prepared) + first * rows;
+    if (rows <= integer_tile_rows) {
+      with_count<integer_tile_rows>(
+          rows, [&]<size_t height> { add_packed<format, height>(slab, blocks, input, sums); });
+      continue;
+    }
+    UnpackedBlock<format> unpacked[slab_blocks];
+    for (size_t b = 0; b < blocks; ++b) unpacked[b].fill({slab, b});
+    for (size_t row = 0; row < rows; row += integer_tile_rows) {
+      with_count<integer_tile_rows>(least(integer_tile_rows, rows - row), [&]<size_t height> {
+        add_unpacked<format, height>(unpacked, blocks, input + row * slab_blocks,
+                                     sums + row * lanes);
+      });
+    }
+  }
+}
+
+}  // namespace sluice::cpu::SLUICE_ISA

@@ -1,0 +1,127 @@
+#pragma once
+
+#include "cpu/kernels/integer_product.h"
+
+namespace sluice::cpu::SLUICE_ISA {
+
+template <Format format>
+constexpr bool is_float = format == Format::f32 || format == Format::f16 || format == Format::bf16;
+
+template <class Body>
+auto with_format(Format format, Body body) {
+  switch (format) {
+    case Format::f32:
+      return body.template operator()<Format::f32>();
+    case Format::f16:
+      return body.template operator()<Format::f16>();
+    case Format::bf16:
+      return body.template operator()<Format::bf16>();
+    case Format::q8_0:
+      return body.template operator()<Format::q8_0>();
+    case Format::q4_0:
+      return body.template operator()<Format::q4_0>();
+    case Format::q4_1:
+      return body.template operator()<Format::q4_1>();
+    case Format::q5_0:
+      return body.template operator()<Format::q5_0>();
+    case Format::q5_1:
+      return body.template operator()<Format::q5_1>();
+    case Format::q4_k:
+      return body.template operator()<Format::q4_k>();
+    case Format::q5_k:
+      return body.template operator()<Format::q5_k>();
+    case Format::q6_k:
+      return body.template operator()<Format::q6_k>();
+  }
+  __builtin_unreachable();
+}
+
+// Rows a power of two apart would compete for the same sets of the cache.
+constexpr size_t float_row_stride(size_t columns) { return columns + lanes; }
+
+inline size_t prepared_bytes(Format weights, size_t rows, size_t columns) {
+  return with_format(weights, [&]<Format format> {
+    if constexpr (is_float<format>) {
+      return rows * float_row_stride(columns) * sizeof(float);
+    } else {
+      const size_t slabs = (columns / block_values + slab_blocks - 1) / slab_blocks;
+      return rows * slabs * slab_blocks * sizeof(InputBlock<format>);
+    }
+  });
+}
+
+inline void prepare_row(Format weights, const float* x, size_t columns, size_t row, size_t rows,
+                        std::byte* prepared) {
+  with_format(weights, [&]<Format format> {
+    if constexpr (is_float<format>) {
+      __builtin_memcpy(prepared + row * float_row_stride(columns) * sizeof(float), x,
+                       columns * sizeof(float));
+    } else {
+      quantise_row<format>(x, columns, row, rows, prepared);
+    }
+  });
+}
+
+// Adds the columns [begin, end) to the sums of `height` rows. They are first summed on their own,
+// which loses less to rounding than one long chain.
+template <Format format, size_t height>
+[[gnu::noinline]] void add_float_slab(const std::byte* panel, const float* input, size_t stride,
+                                      size_t begin, size_t end, float* sums) {
+  const float* rows[height];
+  for (size_t r = 0; r < height; ++r) rows[r] = input + r * stride;
+  Floats tile[height][1];
+  for_tile<height, 1>([&](size_t r, size_t c) { tile[r][c] = splat(0); });
+  accumulate(tile, rows, begin, end, [&](size_t k, size_t) {
+    const std::byte* column = panel + k * lanes * element_bytes<format>;
+    if constexpr (height <= 2) prefetch<1, 2048>(column);
+    return load_as<format>(column);
+  });
+  for_tile<height, 1>(
+      [&](size_t r, size_t c) { store(sums + r * lanes, load(sums + r * lanes) + tile[r][c]); });
+}
+
+template <Format format>
+void float_panel(const std::byte* panel, const std::byte* prepared, size_t rows, size_t columns,
+                 float* sums) {
+  constexpr size_t slab_columns = 256;
+  const size_t stride = float_row_stride(columns);
+  for (size_t row = 0; row < rows; row += float_tile_rows) {
+    const float* input = reinterpret_cast<const float*>(prepared) + row * stride;
+    for (size_t begin = 0; begin < columns; begin += slab_columns) {
+      with_count<float_tile_rows>(least(float_tile_rows, rows - row), [&]<size_t height> {
+        add_float_slab<format, height>(panel, input, stride, begin,
+                                       least(begin + slab_columns, columns), sums + row * lanes);
+      });
+    }
+  }
+}
+
+inline void multiply_panel(const Matmul& job, const Product& product, size_t panel, float* sums) {
+  const Floats bias = product.bias ? load(product.bias + panel * lanes) : splat(0);
+  for (size_t row = 0; row < job.rows; ++row) store(sums + row * lanes, bias);
+  const std::byte* weights = product.panels + panel * product.panel_bytes;
+  with_format(product.format, [&]<Format format> {
+    if constexpr (is_float<format>) {
+      float_panel<format>(weights, product.input, job.rows, job.columns, sums);
+    } else {
+      integer_panel<format>(weights, product.input, job.rows, job.columns, sums);
+    }
+  });
+}
+
+inline void matmul(const Matmul& job, size_t first_panel, size_t end_panel, float* sums) {
+  float* gates = sums + job.rows * lanes;
+  for (size_t panel = first_panel; panel < end_panel; ++panel) {
+    if (job.gate.panels) multiply_panel(job, job.gate, panel, gates);
+    multiply_panel(job, job.main, panel, sums);
+    const size_t first = panel * lanes;
+    for (size_t row = 0; row < job.rows; ++row) {
+      Floats out = load(sums + row * lanes);
+      if (job.gate.panels) out = activated(job.activation, load(gates + row * lanes)) * out;
+      if (job.residual) out = load(job.residual[row] + first, job.outputs - first) + out;
+      store(job.out[row] + first, out, job.outputs - first);
+    }
+  }
+}
+
+}  // namespace sluice::cpu::SLUICE_ISA

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "base/token.h"
+#include "graph/graph.h"
+
+namespace sluice {
+
+using PageId = uint32_t;
+
+constexpr size_t page_slots = 64;
+
+// One layer's pages of one sequence. Slot s lies in page s / page_slots.
+struct PageTable {
+  size_t first = 0;  // the earlier pages have slid out of the window
+  std::vector<PageId> pages;
+
+  size_t end() const { return first + pages.size(); }
+  PageId page_of(size_t slot) const { return pages.at(slot / page_slots - first); }
+};
+
+// Where a group's rows lie in one layer's cache.
+struct LayerRows {
+  std::vector<uint32_t> slots;  // one for each row, rising
+  PageTable table;
+};
+
+// A place in the cache for one row of the residual stream.
+struct HeldRow {
+  PageId page;
+  uint32_t index;  // below PageLayout::held_rows
+};
+
+// Rows of one sequence that run through the same nodes.
+//
+// Rows that begin at node 0 enter as tokens, and others from `held_in`. Rows that end before the
+// last node leave into `held_out`. Inside the graph, both ends are a layer's `begin` or its
+// `after_store`.
+struct RowGroup {
+  NodeId begin = 0;
+  NodeId end = 0;
+  std::vector<uint32_t> positions;  // one for each row
+  std::vector<Token> tokens;
+  std::vector<HeldRow> held_in;
+  std::vector<HeldRow> held_out;
+  std::vector<LayerRows> layers;  // one for each layer; empty for those that the rows do not visit
+  size_t logit_rows = 0;          // so many of the last rows want logits
+
+  size_t rows() const { return positions.size(); }
+};
+
+// The work of one step. It is plain data.
+struct Batch {
+  std::vector<RowGroup> groups;
+};
+
+}  // namespace sluice

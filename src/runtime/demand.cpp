@@ -1,0 +1,41 @@
+#include "runtime/demand.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+
+namespace sluice {
+namespace {
+
+void check(const Graph& graph, const RowGroup& group) {
+  const bool leaves = group.end < graph.nodes.size();
+  invariant(group.begin < group.end && group.end <= graph.nodes.size(), "a group has no nodes");
+  invariant((group.begin == 0 ? group.tokens.size() : group.held_in.size()) == group.rows(),
+            "a row has no input");
+  invariant(group.held_out.size() == (leaves ? group.rows() : 0), "a row has nowhere to go");
+  invariant(group.logit_rows <= (leaves ? 0 : group.rows()), "a row cannot give logits");
+  invariant(group.layers.size() == graph.layers.size(), "a group lacks a layer's pages");
+}
+
+}  // namespace
+
+Demand::Demand(const Graph& graph, const Batch& batch)
+    : groups_(batch.groups.size()), rows_(graph.nodes.size() * groups_) {
+  for (size_t g = 0; g < groups_; ++g) {
+    const RowGroup& group = batch.groups[g];
+    check(graph, group);
+    const auto wanted = [&](NodeId node) -> uint32_t& { return rows_[node * groups_ + g]; };
+    wanted(graph.logits()) = group.logit_rows;
+    if (!group.held_out.empty()) wanted(graph.residual_at(group.end)) = group.rows();
+
+    const NodeId first = group.begin == 0 ? 0 : graph.residual_at(group.begin) + 1;
+    for (NodeId id = group.end; id-- > first;) {
+      const Node& node = graph.nodes[id];
+      if (id >= group.begin && std::holds_alternative<StoreKv>(node.op)) wanted(id) = group.rows();
+      for (const NodeId input : node.inputs) wanted(input) = std::max(wanted(input), wanted(id));
+    }
+    if (first > 0) wanted(first - 1) = 0;  // loaded, not computed
+  }
+}
+
+}  // namespace sluice

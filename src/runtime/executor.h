@@ -1,0 +1,29 @@
+#pragma once
+
+#include <span>
+
+#include "runtime/batch.h"
+
+namespace sluice {
+
+struct ExecutorSettings {
+  Format kv = Format::f16;
+  size_t pages = 0;
+  size_t max_rows = 0;  // in a batch
+  size_t threads = 1;
+};
+
+// Runs a graph. It owns the weights and the cache's bytes; its caller owns the page numbers.
+class Executor {
+ public:
+  virtual ~Executor() = default;
+
+  // The logits of the rows that want them, in the batch's order. They last until the next call.
+  virtual std::span<const float> run(const Batch& batch) = 0;
+
+  // Stores keys and values that no row computed, so that a benchmark can start at a depth. `slots`
+  // has, for each slot of the page, the keys of all heads and then their values.
+  virtual void fill_page(size_t layer, PageId page, std::span<const float> slots) = 0;
+};
+
+}  // namespace sluice

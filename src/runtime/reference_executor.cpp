@@ -1,0 +1,221 @@
+#include "runtime/reference_executor.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+
+#include "runtime/demand.h"
+#include "runtime/footprint.h"
+#include "tensor/codec.h"
+
+namespace sluice {
+namespace {
+
+using Row = std::vector<double>;
+
+double activated(Activation activation, double x) {
+  switch (activation) {
+    case Activation::silu:
+      return x / (1 + std::exp(-x));
+    case Activation::gelu_tanh:
+      break;
+  }
+  return x / 2 * (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (x + 0.044715 * x * x * x)));
+}
+
+template <class Element>
+Row make_row(size_t width, Element element) {
+  Row row(width);
+  for (size_t i = 0; i < width; ++i) row[i] = element(i);
+  return row;
+}
+
+struct Store {
+  const Graph& graph;
+  Format kv;
+  std::vector<std::vector<float>> weights;
+  std::map<std::pair<PageId, size_t>, Row> cache;  // a slot's keys then values, or a held row
+
+  template <class Number>
+  void write_slot(size_t layer, PageId page, size_t slot, std::span<const Number> numbers) {
+    const size_t head_dim = graph.layers[layer].cache.head_dim;
+    Row& stored = cache[{page, slot}] = {};
+    for (size_t start = 0; start < numbers.size(); start += head_dim) {
+      std::vector<float> head(padded_head_dim(kv, head_dim));
+      std::copy_n(&numbers[start], head_dim, head.begin());
+      std::vector<std::byte> bytes(row_bytes(kv, head.size()));
+      encode(kv, head, bytes.data());
+      decode(kv, bytes.data(), head);
+      stored.insert(stored.end(), head.begin(), head.begin() + head_dim);
+    }
+  }
+};
+
+// One node, for one row.
+struct Evaluator {
+  Store& store;
+  const RowGroup& group;
+  size_t row;
+  const Node& node;
+  const std::vector<Row>& values;
+
+  const Row& input(size_t i = 0) const { return values[node.inputs[i]]; }
+
+  Row look_up(WeightId table, size_t index) const {
+    return make_row(node.width,
+                    [&](size_t i) { return store.weights[table].at(index * node.width + i); });
+  }
+
+  Row operator()(const Embed& op) const { return look_up(op.table, group.tokens[row]); }
+  Row operator()(const EmbedPosition& op) const { return look_up(op.table, group.positions[row]); }
+
+  Row operator()(const Scale& op) const {
+    return make_row(node.width, [&](size_t i) { return input()[i] * op.factor; });
+  }
+
+  Row operator()(const Add&) const {
+    return make_row(node.width, [&](size_t i) { return input(0)[i] + input(1)[i]; });
+  }
+
+  Row operator()(const Activate& op) const {
+    return make_row(node.width, [&](size_t i) { return activated(op.activation, input()[i]); });
+  }
+
+  Row operator()(const Gate& op) const {
+    return make_row(node.width,
+                    [&](size_t i) { return activated(op.activation, input(0)[i]) * input(1)[i]; });
+  }
+
+  Row operator()(const RmsNorm& op) const {
+    const std::vector<float>& weight = store.weights[op.weight];
+    Row out = input();
+    for (double* x = out.data(); x < out.data() + out.size(); x += weight.size()) {
+      const double mean_square = std::inner_product(x, x + weight.size(), x, 0.0) / weight.size();
+      for (size_t i = 0; i < weight.size(); ++i) {
+        x[i] *= (double{op.offset} + weight[i]) / std::sqrt(mean_square + op.epsilon);
+      }
+    }
+    return out;
+  }
+
+  Row operator()(const LayerNorm& op) const {
+    const double mean = std::accumulate(input().begin(), input().end(), 0.0) / node.width;
+    const Row x = make_row(node.width, [&](size_t i) { return input()[i] - mean; });
+    const double variance = std::inner_product(x.begin(), x.end(), x.begin(), 0.0) / node.width;
+    return make_row(node.width, [&](size_t i) {
+      return x[i] / std::sqrt(variance + op.epsilon) * store.weights[op.weight][i] +
+             store.weights[op.bias][i];
+    });
+  }
+
+  Row operator()(const Linear& op) const {
+    const Row& x = input();
+    return make_row(node.width, [&](size_t i) {
+      const double bias = op.bias ? store.weights[*op.bias][i] : 0;
+      return std::inner_product(x.begin(), x.end(), &store.weights[op.weight][i * x.size()], bias);
+    });
+  }
+
+  Row operator()(const Rope& op) const {
+    const Rotary& rotary = store.graph.rotaries[op.rotary];
+    const size_t half = rotary.frequencies.size();
+    return make_row(node.width, [&](size_t i) {
+      const double angle = static_cast<float>(group.positions[row]) * rotary.frequencies[i % half];
+      const double partner = i / half % 2 == 0 ? -input()[i + half] : input()[i - half];
+      return (input()[i] * std::cos(angle) + partner * std::sin(angle)) * rotary.scale;
+    });
+  }
+
+  Row operator()(const StoreKv&) const {
+    const auto& [slots, table] = group.layers[*node.layer];
+    Row both = input(0);
+    both.insert(both.end(), input(1).begin(), input(1).end());
+    store.write_slot<double>(*node.layer, table.page_of(slots[row]), slots[row] % page_slots, both);
+    return {};
+  }
+
+  Row operator()(const Attention& op) const {
+    const auto& [slots, table] = group.layers[*node.layer];
+    const KvShape& shape = store.graph.layers[*node.layer].cache;
+    const size_t dim = shape.head_dim;
+    std::vector<const double*> seen;
+    for (size_t slot = shape.first_visible(slots[row]); slot <= slots[row]; ++slot) {
+      seen.push_back(store.cache.at({table.page_of(slot), slot % page_slots}).data());
+    }
+    Row out(node.width);
+    for (size_t head = 0; head < node.width / dim; ++head) {
+      const size_t key = head / (node.width / dim / shape.heads) * dim;
+      const size_t value = key + shape.heads * dim;
+      const double* query = &input()[head * dim];
+      const Row scores = make_row(seen.size(), [&](size_t s) {
+        return op.scale * std::inner_product(query, query + dim, seen[s] + key, 0.0);
+      });
+      const double top = std::ranges::max(scores);
+      const Row shares = make_row(seen.size(), [&](size_t s) { return std::exp(scores[s] - top); });
+      const double total = std::accumulate(shares.begin(), shares.end(), 0.0);
+      for (size_t s = 0; s < seen.size(); ++s) {
+        for (size_t i = 0; i < dim; ++i)
+          out[head * dim + i] += shares[s] / total * seen[s][value + i];
+      }
+    }
+    return out;
+  }
+};
+
+class ReferenceExecutor final : public Executor {
+ public:
+  ReferenceExecutor(const Graph& graph, const WeightSource& source, Format kv) : store_{graph, kv} {
+    for (const Weight& weight : graph.weights) {
+      std::vector<std::byte> bytes(weight.rows * row_bytes(weight.format, weight.columns));
+      source.read(weight, 0, bytes);
+      decode(weight.format, bytes.data(),
+             store_.weights.emplace_back(weight.rows * weight.columns));
+    }
+  }
+
+  std::span<const float> run(const Batch& batch) override {
+    const Demand demand(store_.graph, batch);
+    logits_.clear();
+    for (size_t g = 0; g < batch.groups.size(); ++g) {
+      for (size_t row = 0; row < batch.groups[g].rows(); ++row)
+        run_row(batch.groups[g], row, demand, g);
+    }
+    return logits_;
+  }
+
+  void fill_page(size_t layer, PageId page, std::span<const float> slots) override {
+    const size_t width = slots.size() / page_slots;
+    for (size_t slot = 0; slot < page_slots; ++slot) {
+      store_.write_slot(layer, page, slot, slots.subspan(slot * width, width));
+    }
+  }
+
+ private:
+  Row& held(const HeldRow& place) { return store_.cache[{place.page, place.index}]; }
+
+  void run_row(const RowGroup& group, size_t row, const Demand& demand, size_t group_index) {
+    const Graph& graph = store_.graph;
+    std::vector<Row> values(graph.nodes.size());
+    if (group.begin > 0) values[graph.residual_at(group.begin)] = held(group.held_in[row]);
+    for (NodeId id = 0; id < graph.nodes.size(); ++id) {
+      if (row + demand.rows(id, group_index) < group.rows()) continue;
+      values[id] =
+          std::visit(Evaluator{store_, group, row, graph.nodes[id], values}, graph.nodes[id].op);
+    }
+    if (!group.held_out.empty()) held(group.held_out[row]) = values[graph.residual_at(group.end)];
+    logits_.insert(logits_.end(), values.back().begin(), values.back().end());
+  }
+
+  Store store_;
+  std::vector<float> logits_;
+};
+
+}  // namespace
+
+std::unique_ptr<Executor> make_reference_executor(const Graph& graph, const WeightSource& source,
+                                                  const ExecutorSettings& settings) {
+  return std::make_unique<ReferenceExecutor>(graph, source, settings.kv);
+}
+
+}  // namespace sluice
