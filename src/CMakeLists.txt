@@ -13,3 +13,5 @@ sluice_library(base LINKS fmt::fmt Threads::Threads PkgConfig::utf8proc)
 sluice_library(tensor USES base)
 
 sluice_library(formats USES tensor LINKS nlohmann_json::nlohmann_json CURL::libcurl OpenSSL::Crypto)
+
+sluice_library(text USES formats LINKS PkgConfig::pcre2)

@@ -18,3 +18,4 @@ function(sluice_tests folder)
 endfunction()
 
 sluice_tests(base)
+sluice_tests(text)

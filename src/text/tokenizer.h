@@ -1,0 +1,54 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "base/token.h"
+#include "text/marked_text.h"
+
+namespace sluice {
+
+class GgufHeader;
+struct TokenizerParts;
+
+// Turns text into tokens, and tokens into bytes. Several threads may use one at once.
+class Tokenizer {
+ public:
+  static Tokenizer from_json(const std::filesystem::path& tokenizer_json);
+  static Tokenizer from_gguf(const GgufHeader& header);
+
+  Tokenizer(Tokenizer&&) noexcept;
+  Tokenizer& operator=(Tokenizer&&) noexcept;
+  ~Tokenizer();
+
+  // As `tokenizers` does: control tokens are recognised, and BOS and EOS added if the file says so.
+  std::vector<Token> encode(std::string_view text) const;
+
+  // A control token that overlaps the data is ordinary text. `add_special` adds BOS and EOS if the
+  // file says so, but never a second BOS.
+  std::vector<Token> encode(const MarkedText& text, bool add_special) const;
+
+  // The token's bytes, which may be part of a character. Models pad their vocabulary, so any id
+  // is accepted, and one that has no token gives no bytes.
+  std::string_view piece(Token token) const;
+  bool is_control(Token token) const;
+
+  // The token that the file spells this way, such as "<|im_end|>" or "Ġthe".
+  std::optional<Token> find(std::string_view content) const;
+  size_t size() const;
+
+  // Whether decoding drops the space that encoding puts before a text.
+  bool strips_leading_space() const;
+
+ private:
+  struct Tables;
+
+  explicit Tokenizer(TokenizerParts parts);
+
+  std::unique_ptr<const Tables> tables_;
+};
+
+}  // namespace sluice
