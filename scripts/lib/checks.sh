@@ -1,0 +1,110 @@
+# The checks of scripts/test. Each runs from the project's root, in its own shell with `set -e`.
+
+skip_status=77
+
+unavailable() {
+  say "this check needs $*"
+  if [[ ${CI-} == true ]]; then exit 1; else exit "$skip_status"; fi
+}
+
+# Takes a program, and the packages that bring it.
+need() {
+  if ! install_packages "${@:2}" || ! has "$1"; then unavailable "$1 (on Debian: ${*:2})"; fi
+}
+
+need_python() { use_python_packages "$1" || unavailable "Python and the packages of $1"; }
+
+build_tests() {
+  install_toolchain "${build_packages[@]}" ccache libgtest-dev libgmock-dev librapidcheck-dev
+  build "$@"
+}
+
+build_sanitized() {
+  # llvm-19 holds the symbolizer, without which a report has addresses and no names.
+  need clang++-19 clang-19 libclang-rt-19-dev llvm-19
+  build_tests "$1"
+}
+
+run_ctest() { ctest --preset "$@" --parallel "$(job_count)" --no-tests=error; }
+
+run_pytest() {
+  need_python tests/requirements.txt
+  SLUICE_BINARY=$root/build/$1/sluice pytest "${@:2}" tests
+}
+
+check_clang_format() {
+  need clang-format-19 clang-format-19
+  with_cpp_files clang-format-19 --dry-run --Werror
+}
+
+check_ruff() {
+  need_python scripts/lint-requirements.txt
+  ruff check
+  ruff format --check
+}
+
+check_mypy() {
+  need_python scripts/lint-requirements.txt
+  # Scripts import their neighbours by bare name, so each folder is a namespace of its own.
+  for folder in bench scripts tests/golden; do
+    compgen -G "$folder/*.py" >/dev/null || continue
+    mypy --cache-dir "$(cache_folder)/mypy/$folder" --exclude '(^|/)(test_|conftest)' "$folder"
+  done
+}
+
+check_shellcheck() {
+  need shellcheck shellcheck
+  with_shell_files shellcheck --external-sources --check-sourced
+}
+
+check_clang_tidy() {
+  need clang-tidy-19 clang-tidy-19 clang-tools-19 python3
+  # This target brings compile_commands.json up to date and compiles nothing.
+  build_tests test --target build.ninja
+  python3 scripts/tidy.py build/test --cache "$(cache_folder)/tidy" --jobs "$(job_count)"
+}
+
+check_unit() {
+  build_tests test
+  run_ctest test
+}
+
+check_e2e() {
+  build_tests test
+  run_pytest test
+}
+
+check_asan() {
+  build_sanitized asan
+  run_ctest asan
+  run_pytest asan -m "not real_model"
+}
+
+check_tsan() {
+  build_sanitized tsan
+  run_ctest tsan -L 'base|cpu|engine|api'
+}
+
+# Takes the emulator to run under, if any.
+greedy_reply() {
+  "$@" build/test/sluice run tests/data/models/llama --raw hi --max-tokens 4 --temperature 0 \
+    --json | jq --compact-output --exit-status 'select(.tokens[0] and .logprobs[0]) |
+      {tokens, logprobs}'
+}
+
+check_qemu() {
+  local emulator=(qemu-x86_64 -cpu qemu64) native emulated
+  [[ $(uname -m) == x86_64 ]] || unavailable "an x86-64 host"
+  need qemu-x86_64 qemu-user
+  need jq jq
+  build_tests test
+
+  "${emulator[@]}" build/test/cpu_tests --gtest_filter='Isa*' | tee build/test/qemu.log
+  # GoogleTest succeeds when its filter matches nothing.
+  grep -q 'PASSED  ] [1-9]' build/test/qemu.log
+
+  native=$(greedy_reply)
+  emulated=$(greedy_reply "${emulator[@]}")
+  printf 'native:   %s\nemulated: %s\n' "$native" "$emulated"
+  [[ $native == "$emulated" ]]
+}
