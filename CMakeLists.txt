@@ -22,7 +22,12 @@ include(cmake/compiler.cmake)
 include(cmake/dependencies.cmake)
 add_subdirectory(src)
 
+add_executable(sluice-limits bench/limits.cpp)
+target_link_libraries(sluice-limits PRIVATE sluice_cpu)
+
 if(SLUICE_TESTS)
+  add_executable(ask examples/ask.cpp)
+  target_link_libraries(ask PRIVATE sluice_shared)
   enable_testing()
   add_subdirectory(tests)
 endif()

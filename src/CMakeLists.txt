@@ -2,6 +2,7 @@
 function(sluice_library folder)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;LINKS")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   list(TRANSFORM arg_USES PREPEND sluice_)
   add_library(sluice_${folder} STATIC ${sources})
   target_include_directories(sluice_${folder} PUBLIC . ${PROJECT_SOURCE_DIR}/include)
@@ -15,3 +16,44 @@ sluice_library(tensor USES base)
 sluice_library(formats USES tensor LINKS nlohmann_json::nlohmann_json CURL::libcurl OpenSSL::Crypto)
 
 sluice_library(text USES formats LINKS PkgConfig::pcre2)
+
+sluice_library(graph USES tensor)
+
+sluice_library(models USES graph formats)
+
+sluice_library(runtime USES graph formats)
+
+sluice_library(cpu USES runtime)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set_source_files_properties(cpu/kernels/avx2/kernels.cpp
+                              PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma;-mf16c")
+  set_source_files_properties(cpu/kernels/avx512/kernels.cpp
+                              PROPERTIES COMPILE_OPTIONS "-mavx512f;-mavx512vnni;-mfma;-mf16c")
+else()
+  set_source_files_properties(cpu/kernels/avx2/kernels.cpp cpu/kernels/avx512/kernels.cpp
+                              PROPERTIES HEADER_FILE_ONLY ON)
+endif()
+
+sluice_library(engine USES runtime text)
+
+sluice_library(eval USES engine)
+
+sluice_library(api USES eval models cpu)
+
+sluice_library(cli USES api LINKS CLI11::CLI11 PkgConfig::libedit)
+target_compile_definitions(sluice_cli PRIVATE SLUICE_VERSION="${PROJECT_VERSION}")
+
+add_executable(sluice cli/main.cpp)
+target_link_libraries(sluice PRIVATE sluice_cli)
+
+# The public library exports only what include/sluice marks.
+add_library(sluice_shared SHARED $<TARGET_OBJECTS:sluice_api>)
+target_link_libraries(sluice_shared PRIVATE sluice_api)
+target_include_directories(sluice_shared PUBLIC ${PROJECT_SOURCE_DIR}/include)
+set_target_properties(
+  sluice_shared PROPERTIES OUTPUT_NAME sluice VERSION ${PROJECT_VERSION} SOVERSION
+                           ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+
+install(TARGETS sluice sluice_shared)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/sluice TYPE INCLUDE)
+install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/sluice)

@@ -31,7 +31,7 @@ class Cache::AttentionPass {
       rows = rows.subspan(count);
     }
     // Tiles of one head follow each other while its keys are in the processor's caches.
-    std::ranges::stable_sort(tiles_, {}, &Tile::head);
+    std::ranges::sort(tiles_, {}, [](const Tile& tile) { return std::pair(tile.head, tile.rows.data()); });
   }
 
   void run() {

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "formats/checkpoint.h"
+#include "runtime/weight_source.h"
+#include "sluice/options.h"
+#include "text/chat_template.h"
+#include "text/tokenizer.h"
+
+namespace sluice {
+
+// A model's parts, from whichever kind of file holds them. Each is read, and downloaded, only when
+// it is asked for.
+class ModelFiles {
+ public:
+  // With `refresh`, the Hub is asked for a newer version of a model that is already cached.
+  ModelFiles(const std::string& name, const ModelOptions& options, bool refresh = false);
+
+  const std::string& name() const { return name_; }
+
+  // With the formats that `quant` asks for, and checked against the weights' headers.
+  Graph graph(const std::optional<std::string>& quant);
+  std::unique_ptr<WeightSource> weights(const Graph& graph);
+
+  Tokenizer tokenizer();
+  std::optional<ChatTemplate> chat_template();
+
+  // The contents of generation_config.json, or their like.
+  Config generation_config();
+  std::vector<Token> stop_tokens(const Tokenizer& tokenizer);
+
+  // Brings every file that running the graph would read. Returns the folder or the GGUF file.
+  std::filesystem::path pull(const Graph& graph);
+
+ private:
+  const Config& config();
+  const Tensors& tensors();
+  std::filesystem::path required(const std::string& file);
+  std::vector<std::string> files_to_fetch(const Graph& graph);
+
+  std::string name_;
+  bool random_weights_;
+  std::string config_file_ = "config.json";
+  std::unique_ptr<Repository> repository_;
+  std::optional<GgufHeader> gguf_;
+  std::optional<Config> config_;
+  std::optional<Tensors> tensors_;
+};
+
+}  // namespace sluice

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "api/model_files.h"
+#include "api/sizing.h"
+#include "eval/subject.h"
+
+namespace sluice {
+
+// A graph that is known to fit, and its executor. The weights are downloaded and loaded only when
+// the executor is first wanted, so that other mistakes are reported before that wait.
+class SizedModel {
+ public:
+  SizedModel(ModelFiles& files, const ModelOptions& options, size_t sequences = 1);
+  SizedModel(const SizedModel&) = delete;
+  SizedModel& operator=(const SizedModel&) = delete;
+  ~SizedModel() = default;
+
+  const Graph& graph() const { return graph_; }
+  const Sizing& sizing() const { return sizing_; }
+  Subject load();
+
+  // Fails if the tokenizer has made an id that the model has no row for.
+  void check_tokens(std::span<const Token> tokens) const;
+
+ private:
+  ModelFiles& files_;
+  Graph graph_;
+  Sizing sizing_;
+  std::unique_ptr<Executor> executor_;
+};
+
+}  // namespace sluice

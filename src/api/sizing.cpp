@@ -1,0 +1,104 @@
+#include "api/sizing.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/machine.h"
+#include "cpu/isa.h"
+#include "models/quantisation.h"
+#include "runtime/footprint.h"
+
+namespace sluice {
+namespace {
+
+constexpr size_t default_chunk = 256;
+
+// The program, its libraries and a tokenizer.
+constexpr uint64_t fixed_bytes = uint64_t{48} << 20;
+
+Format kv_format(const std::string& name) {
+  for (const Format format : {Format::f32, Format::f16, Format::q8_0}) {
+    if (traits(format).name == name) return format;
+  }
+  fail("--kv cannot be \"{}\". Choose from f32, f16, q8_0.", name);
+}
+
+void check_count(std::string_view flag, std::optional<size_t> value, size_t most) {
+  if (value && (*value == 0 || *value > most))
+    fail("{} must be from 1 to {}.", flag, with_commas(most));
+}
+
+// The largest count up to `most` that passes `fits`, or zero.
+template <class Fits>
+size_t largest_that(size_t most, Fits fits) {
+  size_t least = 0;
+  while (least < most) {
+    const size_t middle = most - (most - least) / 2;
+    fits(middle) ? least = middle : most = middle - 1;
+  }
+  return least;
+}
+
+size_t wanted_context(const Graph& graph, const ModelOptions& options) {
+  const size_t context = options.context.value_or(graph.trained_context);
+  if (const auto limit = graph.position_limit(); limit && context > *limit) {
+    fail("This model has only {} positions, so it cannot take {} tokens.", with_commas(*limit),
+         with_commas(context));
+  }
+  return context;
+}
+
+}  // namespace
+
+void check_options(const ModelOptions& options) {
+  if (options.quant) check_quantisation(*options.quant);
+  kv_format(options.kv);
+  check_count("--threads", options.threads, max_threads);
+  check_count("--chunk", options.chunk, max_chunk);
+  check_count("--context", options.context, max_context);
+  cpu::chosen_isa();
+}
+
+Sizing size_for(const Graph& graph, const ModelOptions& options, size_t sequences) {
+  const size_t wanted = wanted_context(graph, options);
+  ExecutorSettings settings{
+      .kv = kv_format(options.kv),
+      .max_rows = std::max(sequences, std::min(options.chunk.value_or(default_chunk), wanted)),
+      .threads = options.threads.value_or(usable_cores())};
+  const uint64_t limit = options.memory_limit.value_or(available_memory());
+  const uint64_t without_cache =
+      fixed_bytes + weight_bytes(graph) + scratch_bytes(graph, settings.max_rows);
+  const size_t page_bytes = PageLayout(graph, settings.kv).bytes;
+  const auto pages = [&](size_t context) {
+    return sequences * sequence_pages(graph, context, settings.max_rows);
+  };
+  const size_t affordable_pages = (limit - std::min(limit, without_cache)) / page_bytes;
+  const size_t context =
+      largest_that(wanted, [&](size_t tokens) { return pages(tokens) <= affordable_pages; });
+
+  const std::string room = options.memory_limit ? "--memory-limit is " + human_bytes(limit)
+                                                : "only " + human_bytes(limit) + " is available";
+  if (context == 0) {
+    fail(
+        "This model needs at least {} of memory, {} of it for weights, but {}. Try a smaller "
+        "--quant (q4_0 is the smallest) or a smaller model, or set --memory-limit higher.",
+        human_bytes(without_cache + pages(1) * page_bytes), human_bytes(weight_bytes(graph)), room);
+  }
+  if (context < wanted && options.context) {
+    fail(
+        "A context of {} tokens needs {} of memory, but {}. The largest that fits is {}: use "
+        "--context {}{}.",
+        with_commas(wanted), human_bytes(without_cache + pages(wanted) * page_bytes), room,
+        with_commas(context), context,
+        settings.kv == Format::q8_0 ? "" : ", or --kv q8_0 for a smaller cache");
+  }
+  if (context > graph.trained_context && options.on_note) {
+    options.on_note(
+        fmt::format("This model was trained on {} tokens; beyond them its answers may be poor.",
+                    with_commas(graph.trained_context)));
+  }
+  settings.pages = pages(context);
+  return {settings, context};
+}
+
+}  // namespace sluice

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "runtime/executor.h"
+#include "sluice/options.h"
+
+namespace sluice {
+
+constexpr size_t max_threads = 1024;
+constexpr size_t max_chunk = 65536;
+constexpr size_t max_context = size_t{1} << 24;  // a position must be exact as a float
+
+// Fails for a setting that no model could use.
+void check_options(const ModelOptions& options);
+
+struct Sizing {
+  ExecutorSettings executor;
+  size_t context;
+};
+
+// Settles the options' defaults for so many sequences at once, and refuses what cannot fit in
+// memory. The default context is the model's own, or the most that fits.
+Sizing size_for(const Graph& graph, const ModelOptions& options, size_t sequences = 1);
+
+}  // namespace sluice

@@ -1,0 +1,49 @@
+#include <nlohmann/json.hpp>
+
+#include "api/sized_model.h"
+#include "base/error.h"
+#include "base/machine.h"
+#include "cli/commands.h"
+#include "cli/terminal.h"
+#include "cpu/isa.h"
+
+namespace sluice::cli {
+
+int bench(const Arguments& arguments) {
+  const Workload& workload = arguments.workload;
+  ModelOptions options = arguments.options;
+  if (workload.context() == 0)
+    throw UsageError("--prompt and --generate are both 0, so there is nothing to measure.");
+  if (options.context && *options.context < workload.context()) {
+    throw UsageError(fmt::format("This workload needs {} tokens, but --context is {}.",
+                                 workload.context(), *options.context));
+  }
+  options.context = workload.context();
+  ModelFiles files(arguments.model, options);
+  SizedModel model(files, options, workload.batch);
+  const Speed speed = measure_speed(model.load(), workload);
+  const size_t threads = model.sizing().executor.threads;
+
+  if (arguments.json) {
+    print_json({{"prefill_tokens_per_s", speed.prefill},
+                {"decode_tokens_per_s", speed.decode},
+                {"peak_rss_bytes", peak_resident_bytes()},
+                {"threads", threads},
+                {"isa", cpu::chosen_isa().name},
+                {"random_weights", options.random_weights}});
+    return 0;
+  }
+  print(fmt::format("{}{}: {} kernels, threads {}, batch {}\n", arguments.model,
+                    options.random_weights ? " with random weights" : "", cpu::chosen_isa().name,
+                    threads, workload.batch));
+  if (workload.prompt > 0)
+    print(fmt::format("Prefill of {}: {:.1f} tokens/s\n", with_commas(workload.prompt),
+                      speed.prefill));
+  if (workload.generate > 0)
+    print(fmt::format("Decoding at depth {}: {:.1f} tokens/s\n", with_commas(workload.depth),
+                      speed.decode));
+  print(fmt::format("Peak memory: {}\n", human_bytes(peak_resident_bytes())));
+  return 0;
+}
+
+}  // namespace sluice::cli

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "eval/speed.h"
+#include "sluice/error.h"
+#include "sluice/options.h"
+
+namespace sluice::cli {
+
+// Flags that cannot go together, found after parsing. The exit status is 2.
+class UsageError : public Error {
+ public:
+  using Error::Error;
+};
+
+// The command line. Each command reads the fields that it has flags for.
+struct Arguments {
+  std::function<int(const Arguments&)> command;  // returns the exit status
+  std::string model;
+  ModelOptions options;
+  bool json = false;
+
+  std::optional<std::string> text;
+  std::vector<std::string> files;
+  std::optional<std::string> system;
+  bool raw = false;
+  AnswerOptions answer;
+
+  std::optional<std::string> messages_file;
+  Workload workload;
+  bool against_f32 = false;
+};
+
+// Throws UsageError. For --help and --version, the command prints them.
+Arguments parse_arguments(int argc, const char* const* argv);
+
+int run(const Arguments& arguments);
+int pull(const Arguments& arguments);
+int tokenize(const Arguments& arguments);
+int bench(const Arguments& arguments);
+int eval_perplexity(const Arguments& arguments);
+
+}  // namespace sluice::cli

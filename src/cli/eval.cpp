@@ -1,0 +1,66 @@
+#include <nlohmann/json.hpp>
+
+#include "api/sized_model.h"
+#include "base/error.h"
+#include "cli/commands.h"
+#include "cli/documents.h"
+#include "cli/terminal.h"
+#include "eval/perplexity.h"
+
+namespace sluice::cli {
+namespace {
+
+constexpr size_t default_window = 512;
+constexpr size_t least_window = 3;  // its second half then has one token to predict
+
+}  // namespace
+
+int eval_perplexity(const Arguments& arguments) {
+  ModelOptions options = arguments.options;
+  if (options.context && *options.context < least_window)
+    throw UsageError("--context must be at least 3.");
+  const MarkedText text = read_input(arguments.files, std::nullopt);
+  ModelFiles files(arguments.model, options);
+  const Tokenizer tokenizer = files.tokenizer();
+  const std::vector<Token> tokens = tokenizer.encode(text, true);
+  if (tokens.size() < least_window)
+    fail("The text has {} tokens, but perplexity needs at least {}.", tokens.size(), least_window);
+  const bool has_bos = tokenizer.is_control(tokens[0]);
+
+  const size_t usual =
+      std::max(least_window, std::min(default_window, files.graph(options.quant).trained_context));
+  const size_t window = std::min(options.context.value_or(usual), tokens.size());
+  options.context = window;
+  SizedModel model(files, options);
+  model.check_tokens(tokens);
+  const Subject subject = model.load();
+
+  // Sized after the first model is loaded, so that both must fit.
+  std::optional<SizedModel> exact;
+  std::optional<Subject> baseline;
+  if (arguments.against_f32) {
+    options.quant = options.kv = "f32";
+    options.on_note = nullptr;
+    baseline.emplace(exact.emplace(files, options).load());
+  }
+
+  const Perplexity result = measure_perplexity(
+      subject, baseline ? &*baseline : nullptr, tokens, window,
+      has_bos ? std::optional(tokens[0]) : std::nullopt, [](size_t done, size_t total) {
+        show_progress("scored", done, total, fmt::format("{} of {} windows", done, total));
+      });
+  if (arguments.json) {
+    print_json({{"perplexity", result.perplexity},
+                {"kl", result.kl ? Json(*result.kl) : Json()},
+                {"scored_tokens", result.scored_tokens},
+                {"windows", result.windows},
+                {"random_weights", options.random_weights}});
+    return 0;
+  }
+  print(fmt::format("Perplexity: {:.4f} ({} tokens scored, in windows of {})\n", result.perplexity,
+                    with_commas(result.scored_tokens), with_commas(window)));
+  if (result.kl) print(fmt::format("KL divergence from f32: {:.6f}\n", *result.kl));
+  return 0;
+}
+
+}  // namespace sluice::cli

@@ -1,0 +1,29 @@
+#include <csignal>
+
+#include "cli/commands.h"
+#include "cli/terminal.h"
+
+int main(int argc, char** argv) {
+  using namespace sluice::cli;
+  // A closed pipe or a full quota is then an error from write(), which we report.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    Arguments arguments = parse_arguments(argc, argv);
+    arguments.options.on_note = note;
+    arguments.options.on_download = show_download;
+    if (arguments.options.random_weights)
+      note("These are random weights: only the timings mean anything.");
+    return arguments.command(arguments);
+  } catch (const UsageError& error) {
+    report_error(error.what());
+    return 2;
+  } catch (const std::bad_alloc&) {
+    report_error("Out of memory. Try a smaller --context, --chunk or --quant.");
+  } catch (const std::logic_error& error) {
+    report_error(std::string("This is a bug in Sluice; please report it: ") + error.what());
+  } catch (const std::exception& error) {
+    report_error(error.what());
+  }
+  return 1;
+}

@@ -1,0 +1,90 @@
+#include "cli/terminal.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+#include <cstdio>
+#include <cstring>
+#include <nlohmann/json.hpp>
+#include <optional>
+
+#include "base/error.h"
+#include "base/stopwatch.h"
+
+namespace sluice::cli {
+namespace {
+
+std::optional<Stopwatch> bar_drawn;
+std::atomic<bool> interrupt_seen;
+
+// Text from a model or a file must not be able to command the terminal.
+bool write_to(FILE* stream, std::string_view text) {
+  std::string shown(text);
+  if (isatty(fileno(stream))) {
+    std::erase_if(shown, [](unsigned char c) { return c < ' ' && c != '\n' && c != '\t'; });
+  }
+  return std::fwrite(shown.data(), 1, shown.size(), stream) == shown.size() &&
+         std::fflush(stream) == 0;
+}
+
+void wipe_bar() {
+  if (bar_drawn) std::fputs("\r\033[K", stderr);
+  bar_drawn.reset();
+}
+
+size_t terminal_columns() {
+  winsize size{};
+  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+}  // namespace
+
+void print(std::string_view text) {
+  wipe_bar();
+  if (!write_to(stdout, text)) fail("Cannot write the output: {}.", std::strerror(errno));
+}
+
+void print_json(const Json& object) {
+  print(object.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n");
+}
+
+void note(std::string_view text) {
+  wipe_bar();
+  write_to(stderr, fmt::format("{}\n", text));
+}
+
+void report_error(std::string_view text) { note(fmt::format("sluice: {}", text)); }
+
+void show_progress(std::string_view label, uint64_t done, uint64_t total, std::string_view amount) {
+  if (done >= total) return wipe_bar();
+  if (!isatty(STDERR_FILENO) || (bar_drawn && bar_drawn->seconds() < 0.1)) return;
+  constexpr size_t width = 20;
+  const double share = static_cast<double>(done) / static_cast<double>(total);
+  const std::string line =
+      fmt::format("[{:<{}}] {:3}% {} {}", std::string(static_cast<size_t>(share * width), '#'),
+                  width, static_cast<int>(100 * share), amount, label);
+  wipe_bar();
+  write_to(stderr, line.substr(0, terminal_columns() - 1));
+  bar_drawn.emplace();
+}
+
+void show_download(std::string_view file, uint64_t bytes, uint64_t total) {
+  show_progress(file, bytes, total,
+                fmt::format("{} of {}", human_bytes(bytes), human_bytes(total)));
+}
+
+InterruptGuard::InterruptGuard() {
+  interrupt_seen = false;
+  struct sigaction action = {};
+  action.sa_handler = [](int) { interrupt_seen = true; };
+  action.sa_flags = SA_RESTART;
+  sigaction(SIGINT, &action, nullptr);
+}
+
+InterruptGuard::~InterruptGuard() { std::signal(SIGINT, SIG_DFL); }
+
+bool InterruptGuard::interrupted() const { return interrupt_seen; }
+
+}  // namespace sluice::cli

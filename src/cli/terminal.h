@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "formats/json.h"
+
+// Results go to standard output, and everything else to standard error.
+namespace sluice::cli {
+
+// Fails if the output is closed or full.
+void print(std::string_view text);
+void print_json(const Json& object);
+
+void note(std::string_view text);
+void report_error(std::string_view text);
+
+// A bar, drawn only on a terminal. It is wiped when it is full, or when anything is printed.
+void show_progress(std::string_view label, uint64_t done, uint64_t total, std::string_view amount);
+void show_download(std::string_view file, uint64_t bytes, uint64_t total);
+
+// While one exists, Ctrl-C is noted and does not end the program.
+class InterruptGuard {
+ public:
+  InterruptGuard();
+  InterruptGuard(const InterruptGuard&) = delete;
+  InterruptGuard& operator=(const InterruptGuard&) = delete;
+  ~InterruptGuard();
+
+  bool interrupted() const;
+};
+
+}  // namespace sluice::cli

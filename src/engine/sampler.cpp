@@ -1,0 +1,108 @@
+#include "engine/sampler.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "base/error.h"
+#include "base/math.h"
+#include "base/random.h"
+
+namespace sluice {
+namespace {
+
+// Several maxima at once, since a vocabulary is long and one comparison waits for the last.
+float largest(std::span<const float> values) {
+  std::array<float, 16> tops;
+  tops.fill(values[0]);
+  for (; values.size() >= tops.size(); values = values.subspan(tops.size())) {
+    for (size_t i = 0; i < tops.size(); ++i) tops[i] = values[i] > tops[i] ? values[i] : tops[i];
+  }
+  for (const float value : values) tops[0] = std::max(tops[0], value);
+  return std::ranges::max(tops);
+}
+
+std::vector<float> penalised(std::span<const float> logits, float penalty,
+                             std::span<const Token> history) {
+  std::vector<float> out(logits.begin(), logits.end());
+  for (const Token seen : history)
+    out[seen] = logits[seen] < 0 ? logits[seen] * penalty : logits[seen] / penalty;
+  return out;
+}
+
+double weight_of(std::span<const Token> tokens, std::span<const float> weights) {
+  double total = 0;
+  for (const Token token : tokens) total += weights[token];
+  return total;
+}
+
+// What top-k and top-p leave of the vocabulary.
+std::vector<Token> candidates(std::span<const float> weights, double total,
+                              const Sampling& settings) {
+  // Tokens this light cannot add up to what top-p leaves out, so they need no sorting.
+  const double floor = settings.top_k == 0 ? total * (1 - settings.top_p) / weights.size() / 2 : 0;
+  std::vector<Token> tokens;
+  for (size_t i = 0; i < weights.size(); ++i) {
+    if (weights[i] > floor) tokens.push_back(static_cast<Token>(i));
+  }
+  const auto heavier = [&](Token a, Token b) {
+    return weights[a] != weights[b] ? weights[a] > weights[b] : a < b;
+  };
+  if (settings.top_k > 0) {
+    const size_t kept = std::min(settings.top_k, tokens.size());
+    std::ranges::partial_sort(tokens, tokens.begin() + kept, heavier);
+    tokens.resize(kept);
+    total = weight_of(tokens, weights);
+  }
+  if (settings.top_p < 1) {
+    std::ranges::sort(tokens, heavier);
+    size_t kept = 1;
+    for (double mass = weights[tokens[0]]; kept < tokens.size() && mass < settings.top_p * total;
+         ++kept) {
+      mass += weights[tokens[kept]];
+    }
+    tokens.resize(kept);
+  }
+  return tokens;
+}
+
+}  // namespace
+
+double log_normaliser(std::span<const float> logits) {
+  int finite = 1;
+  for (const float logit : logits) finite &= std::abs(logit) < 1e30f;
+  if (!finite)
+    fail(
+        "The model gave logits that are not numbers. Its weights may be damaged; download them "
+        "again.");
+  const float top = largest(logits);
+  std::vector<float> weights(logits.size());
+  return top + logarithm(exponentials(logits, top, 1, weights));
+}
+
+Token sample(std::span<const float> logits, const Sampling& settings,
+             std::span<const Token> history) {
+  std::vector<float> changed;
+  if (settings.repetition_penalty != 1) {
+    changed = penalised(logits, static_cast<float>(settings.repetition_penalty), history);
+    logits = changed;
+  }
+  const float top = largest(logits);
+  if (settings.temperature < 1e-30)
+    return static_cast<Token>(std::ranges::find(logits, top) - logits.begin());
+
+  std::vector<float> weights(logits.size());
+  const double total =
+      exponentials(logits, top, static_cast<float>(1 / settings.temperature), weights);
+  std::vector<Token> tokens = candidates(weights, total, settings);
+  // The best token has weight 1.
+  std::erase_if(tokens, [&](Token token) { return weights[token] < settings.min_p; });
+  double left = random_unit(settings.seed, history.size()) * weight_of(tokens, weights);
+  for (const Token token : tokens) {
+    left -= weights[token];
+    if (left < 0) return token;
+  }
+  return tokens.back();
+}
+
+}  // namespace sluice

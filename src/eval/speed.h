@@ -1,0 +1,28 @@
+#pragma once
+
+#include <algorithm>
+
+#include "eval/subject.h"
+
+namespace sluice {
+
+struct Workload {
+  size_t prompt = 512;    // tokens that each sequence reads from an empty cache
+  size_t generate = 128;  // tokens that each sequence decodes, starting at `depth`
+  size_t depth = 0;
+  size_t batch = 1;  // sequences
+  size_t repeat = 3;
+
+  size_t context() const { return std::max(prompt, generate > 0 ? depth + generate : 0); }
+};
+
+// Medians of tokens a second over all sequences; zero for a phase that was skipped.
+struct Speed {
+  double prefill = 0;
+  double decode = 0;
+};
+
+// Runs seeded tokens through the executor. Nothing is tokenised or sampled.
+Speed measure_speed(const Subject& subject, const Workload& workload);
+
+}  // namespace sluice
