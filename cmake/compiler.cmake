@@ -3,6 +3,9 @@ if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
 endif()
 
+# The kernels do their own unrolling, so -O3 only makes the first start wait longer for the build.
+string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+
 # The numeric contract: the compiler may not fuse a multiplication and an addition on its own.
 add_compile_options(-ffp-contract=off -fno-math-errno)
 

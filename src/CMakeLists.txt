@@ -12,6 +12,9 @@ endfunction()
 sluice_library(base LINKS fmt::fmt Threads::Threads PkgConfig::utf8proc)
 
 sluice_library(tensor USES base)
+# These have loops over every weight or logit, which the compiler makes vectors of only at -O3.
+set_source_files_properties(base/math.cpp tensor/decode.cpp tensor/encode.cpp engine/sampler.cpp
+                            PROPERTIES COMPILE_OPTIONS -O3)
 
 sluice_library(formats USES tensor LINKS nlohmann_json::nlohmann_json CURL::libcurl OpenSSL::Crypto)
 

@@ -9,6 +9,7 @@
 #include "cli/documents.h"
 #include "cli/line_editor.h"
 #include "cli/terminal.h"
+#include "text/jinja/builtins.h"
 
 namespace sluice::cli {
 namespace {
@@ -142,6 +143,8 @@ class Chat {
       messages_ = std::move(messages);
     } catch (const PromptTooLong& error) {
       note(fmt::format("{} Type /clear to start again.", error.what()));
+    } catch (const jinja::Refusal& refusal) {
+      note(refusal.what());
     }
   }
 

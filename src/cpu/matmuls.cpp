@@ -9,7 +9,7 @@ size_t panels_of(const Matmul& job) { return ceil_div(job.outputs, lanes); }
 
 // In bytes of weights for one row, the unit in which decoding pays.
 size_t panel_cost(const Matmul& job) {
-  return (job.main.panel_bytes + job.gate.panel_bytes) * ceil_div(job.rows, 4);
+  return (job.main.panel_bytes + job.gate.panel_bytes) * ceil_div(job.rows, streamed_rows);
 }
 
 }  // namespace
@@ -17,7 +17,7 @@ size_t panel_cost(const Matmul& job) {
 Matmuls::Matmuls(const Kernels& kernels, ThreadPool& pool, size_t max_rows)
     : kernels_(kernels), pool_(pool) {
   for (size_t i = 0; i < pool.threads(); ++i)
-    sums_.emplace_back(2 * max_rows * lanes * sizeof(float));
+    sums_.emplace_back(2 * memory_streams * max_rows * lanes * sizeof(float));
 }
 
 void Matmuls::run(std::vector<MatmulRequest>& requests) {
@@ -69,7 +69,8 @@ void Matmuls::share_out(const std::vector<MatmulRequest>& requests) {
     for (size_t panel = 0; job.rows > 0 && panel < panels_of(job);
          panel = tasks_.back().end_panel) {
       const size_t cost = std::max(least_cost, left / (2 * pool_.threads()));
-      const size_t panels = std::min(ceil_div(cost, panel_cost(job)), panels_of(job) - panel);
+      const size_t unit = job.rows <= streamed_rows ? memory_streams : 1;
+      const size_t panels = std::min(round_up(ceil_div(cost, panel_cost(job)), unit), panels_of(job) - panel);
       tasks_.push_back({&job, panel, panel + panels});
       left -= panels * panel_cost(job);
     }

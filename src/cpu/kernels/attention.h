@@ -78,8 +78,7 @@ template <Format format, size_t height, size_t width>
     if (streams<height> && c == 0) prefetch<step, 8192>(stream + dim * step);
     return load_keys<format>(layout, keys, strip + c, dim);
   });
-  for_tile<height, width>(
-      [&](size_t r, size_t c) { store(scores + r * segment_slots + c * lanes, tile[r][c]); });
+  store_tile(tile, scores, segment_slots);
 }
 
 template <Format format, size_t height, size_t width>
@@ -87,8 +86,7 @@ template <Format format, size_t height, size_t width>
                                     size_t strip, const float* weights, float* states) {
   const size_t stride = layout.padded_dim + lanes;
   Floats tile[height][width];
-  for_tile<height, width>(
-      [&](size_t r, size_t c) { tile[r][c] = load(states + r * stride + (strip + c) * lanes); });
+  load_tile(tile, states + strip * lanes, stride);
   for (size_t page = slots.begin / cache_page_slots; page * cache_page_slots < slots.end; ++page) {
     const size_t first = page * cache_page_slots;
     const std::byte* values = segment.pages[page] + layout.values_offset;
@@ -103,8 +101,7 @@ template <Format format, size_t height, size_t width>
                  return load_values<format>(layout, values, slot, strip + c);
                });
   }
-  for_tile<height, width>(
-      [&](size_t r, size_t c) { store(states + r * stride + (strip + c) * lanes, tile[r][c]); });
+  store_tile(tile, states + strip * lanes, stride);
 }
 
 template <Format format, size_t height>

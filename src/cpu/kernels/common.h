@@ -2,9 +2,15 @@
 
 #include "cpu/kernels/kernels.h"
 
-// A tile stays in registers only if its loops are unrolled and its helpers inlined.
+// A tile stays in registers only if its loops are unrolled and its helpers inlined. Where it would
+// not fit anyway, that only makes the build minutes longer.
+#if defined(SLUICE_PLAIN_LOOPS) || defined(SLUICE_SANITIZED)
+#define SLUICE_UNROLL
+#define SLUICE_INLINE inline
+#else
 #define SLUICE_UNROLL _Pragma("GCC unroll 16")
 #define SLUICE_INLINE [[gnu::always_inline]] inline
+#endif
 
 namespace sluice::cpu::SLUICE_ISA {
 
@@ -130,6 +136,16 @@ SLUICE_INLINE void for_tile(Body body) {
     SLUICE_UNROLL
     for (size_t c = 0; c < width; ++c) body(r, c);
   }
+}
+
+template <size_t height, size_t width>
+SLUICE_INLINE void load_tile(Floats (&tile)[height][width], const float* from, size_t stride) {
+  for_tile<height, width>([&](size_t r, size_t c) { tile[r][c] = load(from + r * stride + c * lanes); });
+}
+
+template <size_t height, size_t width>
+SLUICE_INLINE void store_tile(const Floats (&tile)[height][width], float* to, size_t stride) {
+  for_tile<height, width>([&](size_t r, size_t c) { store(to + r * stride + c * lanes, tile[r][c]); });
 }
 
 }  // namespace sluice::cpu::SLUICE_ISA

@@ -12,6 +12,10 @@ constexpr size_t block_values = 32;
 // lies slab by slab, and row by row inside a slab, so that it is read as one stream.
 constexpr size_t slab_blocks = 16;
 
+constexpr size_t input_index(size_t block, size_t row, size_t rows) {
+  return (block / slab_blocks * rows + row) * slab_blocks + block % slab_blocks;
+}
+
 template <Format format>
 struct InputBlock {
   uint32_t words[Shape<format>::steps];
@@ -45,8 +49,7 @@ template <Format format>
 void quantise_row(const float* x, size_t columns, size_t row, size_t rows, std::byte* prepared) {
   using S = Shape<format>;
   for (size_t b = 0; b < columns / block_values; ++b, x += block_values) {
-    const size_t index = (b / slab_blocks * rows + row) * slab_blocks + b % slab_blocks;
-    InputBlock<format>& block = reinterpret_cast<InputBlock<format>*>(prepared)[index];
+    InputBlock<format>& block = reinterpret_cast<InputBlock<format>*>(prepared)[input_index(b, row, rows)];
     const Quantised values = quantise(load(x), load(x + lanes));
     const Ints both = values.codes[0] + values.codes[1];
     store_inputs<format>(reinterpret_cast<std::byte*>(block.words), values.codes);
@@ -64,7 +67,7 @@ void quantise_row(const float* x, size_t columns, size_t row, size_t rows, std::
 
 // Adds one block to the sums of `height` rows.
 template <Format format, size_t height, class Block>
-SLUICE_INLINE void add_block(const Block& weights, const InputBlock<format>* input, float* sums) {
+SLUICE_INLINE void add_block(const Block& weights, const InputBlock<format>* input, Floats (&sums)[height][1]) {
   using S = Shape<format>;
   constexpr size_t steps = S::steps / S::parts;
   SLUICE_UNROLL
@@ -91,9 +94,8 @@ SLUICE_INLINE void add_block(const Block& weights, const InputBlock<format>* inp
     for (size_t r = 0; r < height; ++r) {
       const InputBlock<format>& row = input[r * slab_blocks];
       const Floats dot = to_floats(S::wide ? chains[r] : dot_total(chains[r]));
-      Floats total = fma(dot, scale * splat(row.scale), load(sums + r * lanes));
-      if constexpr (S::has_offset) total = fma(offset, splat(row.total), total);
-      store(sums + r * lanes, total);
+      sums[r][0] = fma(dot, scale * splat(row.scale), sums[r][0]);
+      if constexpr (S::has_offset) sums[r][0] = fma(offset, splat(row.total), sums[r][0]);
     }
   }
 }
@@ -101,37 +103,42 @@ SLUICE_INLINE void add_block(const Block& weights, const InputBlock<format>* inp
 template <Format format, size_t height>
 [[gnu::noinline]] void add_unpacked(const UnpackedBlock<format>* slab, size_t blocks,
                                     const InputBlock<format>* input, float* sums) {
-  for (size_t b = 0; b < blocks; ++b) add_block<format, height>(slab[b], input + b, sums);
+  Floats tile[height][1];
+  load_tile(tile, sums, lanes);
+  for (size_t b = 0; b < blocks; ++b) add_block(slab[b], input + b, tile);
+  store_tile(tile, sums, lanes);
 }
 
-template <Format format, size_t height>
-[[gnu::noinline]] void add_packed(const std::byte* slab, size_t blocks,
-                                  const InputBlock<format>* input, float* sums) {
-  for (size_t b = 0; b < blocks; ++b)
-    add_block<format, height>(PackedBlock<format>(slab, b), input + b, sums);
-}
-
-// Adds one panel's products to `sums`, which has a vector for each row.
+// Adds one panel's products to `sums`, which has a vector for each row. The panel is unpacked once
+// for all the rows.
 template <Format format>
 void integer_panel(const std::byte* panel, const std::byte* prepared, size_t rows, size_t columns,
                    float* sums) {
-  using S = Shape<format>;
   for (size_t first = 0; first < columns / block_values; first += slab_blocks) {
     const size_t blocks = least(slab_blocks, columns / block_values - first);
-    const std::byte* slab = panel + first / S::blocks * S::bytes;
     const auto* input = reinterpret_cast<const InputBlock<format>*>(prepared) + first * rows;
-    if (rows <= integer_tile_rows) {
-      with_count<integer_tile_rows>(
-          rows, [&]<size_t height> { add_packed<format, height>(slab, blocks, input, sums); });
-      continue;
-    }
-    UnpackedBlock<format> unpacked[slab_blocks];
-    for (size_t b = 0; b < blocks; ++b) unpacked[b].fill({slab, b});
+    UnpackedBlock<format> slab[slab_blocks];
+    for (size_t b = 0; b < blocks; ++b) slab[b].fill({panel, first + b});
     for (size_t row = 0; row < rows; row += integer_tile_rows) {
       with_count<integer_tile_rows>(least(integer_tile_rows, rows - row), [&]<size_t height> {
-        add_unpacked<format, height>(unpacked, blocks, input + row * slab_blocks,
-                                     sums + row * lanes);
+        add_unpacked<format, height>(slab, blocks, input + row * slab_blocks, sums + row * lanes);
       });
+    }
+  }
+}
+
+// The same for a few rows and several panels, `stride` bytes apart. Few rows wait for memory, which
+// serves several streams faster than one.
+template <Format format, size_t rows>
+[[gnu::noinline]] void stream_panels(const std::byte* panels, size_t count, size_t stride,
+                                     const std::byte* prepared, size_t columns, float* sums) {
+  for (size_t b = 0; b < columns / block_values; ++b) {
+    const auto* input = reinterpret_cast<const InputBlock<format>*>(prepared) + input_index(b, 0, rows);
+    for (size_t i = 0; i < count; ++i) {
+      Floats tile[rows][1];
+      load_tile(tile, sums + i * rows * lanes, lanes);
+      add_block(PackedBlock<format>(panels + i * stride, b), input, tile);
+      store_tile(tile, sums + i * rows * lanes, lanes);
     }
   }
 }

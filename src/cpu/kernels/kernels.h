@@ -13,6 +13,10 @@ namespace sluice::cpu {
 // Vectors have 16 logical lanes on every instruction set, and a lane is always an output.
 constexpr size_t lanes = 16;
 
+// A product of up to `streamed_rows` rows waits for memory, and reads so many panels at once.
+constexpr size_t streamed_rows = 4;
+constexpr size_t memory_streams = 4;
+
 // A packed matrix (see packing.h) times rows that Kernels::prepare_row has laid out for its format.
 struct Product {
   const std::byte* panels = nullptr;
@@ -66,7 +70,7 @@ struct Kernels {
   size_t (*prepared_bytes)(Format weights, size_t rows, size_t columns);
   void (*prepare_row)(Format weights, const float* x, size_t columns, size_t row, size_t rows,
                       std::byte* prepared);
-  // `sums` is scratch space of 2 * rows * lanes floats.
+  // `sums` is scratch space of 2 * memory_streams * rows * lanes floats.
   void (*matmul)(const Matmul& job, size_t first_panel, size_t end_panel, float* sums);
 
   void (*store_kv)(const HeadLayout& layout, const float* key, const float* value, size_t slot,

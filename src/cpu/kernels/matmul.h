@@ -96,32 +96,58 @@ void float_panel(const std::byte* panel, const std::byte* prepared, size_t rows,
   }
 }
 
-inline void multiply_panel(const Matmul& job, const Product& product, size_t panel, float* sums) {
-  const Floats bias = product.bias ? load(product.bias + panel * lanes) : splat(0);
-  for (size_t row = 0; row < job.rows; ++row) store(sums + row * lanes, bias);
-  const std::byte* weights = product.panels + panel * product.panel_bytes;
+// Panels that are multiplied together: `count` of them, `step` apart.
+struct Panels {
+  size_t first;
+  size_t count;
+  size_t step;
+};
+
+// `sums` gets a vector for each row, panel by panel.
+inline void multiply(const Matmul& job, const Product& product, Panels panels, float* sums) {
+  for (size_t i = 0; i < panels.count; ++i) {
+    const size_t panel = panels.first + i * panels.step;
+    const Floats bias = product.bias ? load(product.bias + panel * lanes) : splat(0);
+    for (size_t row = 0; row < job.rows; ++row) store(sums + (i * job.rows + row) * lanes, bias);
+  }
+  const std::byte* weights = product.panels + panels.first * product.panel_bytes;
+  const size_t stride = panels.step * product.panel_bytes;
   with_format(product.format, [&]<Format format> {
     if constexpr (is_float<format>) {
-      float_panel<format>(weights, product.input, job.rows, job.columns, sums);
+      for (size_t i = 0; i < panels.count; ++i) {
+        float_panel<format>(weights + i * stride, product.input, job.rows, job.columns, sums + i * job.rows * lanes);
+      }
+    } else if (job.rows <= streamed_rows) {
+      with_count<streamed_rows>(job.rows, [&]<size_t rows> {
+        stream_panels<format, rows>(weights, panels.count, stride, product.input, job.columns, sums);
+      });
     } else {
       integer_panel<format>(weights, product.input, job.rows, job.columns, sums);
     }
   });
 }
 
-inline void matmul(const Matmul& job, size_t first_panel, size_t end_panel, float* sums) {
-  float* gates = sums + job.rows * lanes;
-  for (size_t panel = first_panel; panel < end_panel; ++panel) {
-    if (job.gate.panels) multiply_panel(job, job.gate, panel, gates);
-    multiply_panel(job, job.main, panel, sums);
-    const size_t first = panel * lanes;
-    for (size_t row = 0; row < job.rows; ++row) {
-      Floats out = load(sums + row * lanes);
-      if (job.gate.panels) out = activated(job.activation, load(gates + row * lanes)) * out;
+inline void multiply_and_store(const Matmul& job, Panels panels, float* sums) {
+  float* gates = sums + panels.count * job.rows * lanes;
+  if (job.gate.panels) multiply(job, job.gate, panels, gates);
+  multiply(job, job.main, panels, sums);
+  for (size_t i = 0; i < panels.count; ++i) {
+    const size_t first = (panels.first + i * panels.step) * lanes;
+    for (size_t row = 0; row < job.rows; ++row, sums += lanes, gates += lanes) {
+      Floats out = load(sums);
+      if (job.gate.panels) out = activated(job.activation, load(gates)) * out;
       if (job.residual) out = load(job.residual[row] + first, job.outputs - first) + out;
       store(job.out[row] + first, out, job.outputs - first);
     }
   }
+}
+
+inline void matmul(const Matmul& job, size_t first_panel, size_t end_panel, float* sums) {
+  const size_t together = job.rows <= streamed_rows ? memory_streams : 1;
+  const size_t step = (end_panel - first_panel) / together;
+  for (size_t i = 0; i < step; ++i) multiply_and_store(job, {first_panel + i, together, step}, sums);
+  const size_t rest = first_panel + together * step;
+  if (rest < end_panel) multiply_and_store(job, {rest, end_panel - rest, 1}, sums);
 }
 
 }  // namespace sluice::cpu::SLUICE_ISA

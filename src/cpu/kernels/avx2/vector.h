@@ -15,12 +15,24 @@ constexpr size_t float_tile_rows = 6;
 // vpmaddubsw saturates on codes of eight bits.
 constexpr bool has_byte_dot = false;
 
+// Copying is spelt out because g++ 12 would copy the plain structs through the stack in 16-byte
+// pieces, which makes the kernels several times slower.
 struct Floats {
+  Floats() = default;
+  Floats(__m256 first, __m256 second) : low(first), high(second) {}
+  Floats(const Floats& other) : low(other.low), high(other.high) {}
+  void operator=(const Floats& other) { low = other.low, high = other.high; }
+
   __m256 low;
   __m256 high;
 };
 
 struct Ints {
+  Ints() = default;
+  Ints(__m256i first, __m256i second) : low(first), high(second) {}
+  Ints(const Ints& other) : low(other.low), high(other.high) {}
+  void operator=(const Ints& other) { low = other.low, high = other.high; }
+
   __m256i low;
   __m256i high;
 };

@@ -4,6 +4,7 @@
 #include "tensor/half.h"
 
 #define SLUICE_ISA scalar
+#define SLUICE_PLAIN_LOOPS
 
 // The plain form of the vector types, which defines what the other instruction sets compute.
 namespace sluice::cpu::scalar {

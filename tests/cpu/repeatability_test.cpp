@@ -1,0 +1,92 @@
+#include <rapidcheck.h>
+
+#include <cmath>
+#include <deque>
+
+#include "support/tiny_model.h"
+
+namespace sluice {
+namespace {
+
+size_t between(size_t least, size_t most) { return *rc::gen::resize(100, rc::gen::inRange(least, most + 1)); }
+
+template <class T>
+T one_of(const std::vector<T>& choices) {
+  return choices[between(0, choices.size() - 1)];
+}
+
+// Whatever an earlier sequence left in a page must not matter.
+void poison(Executor& executor, const Graph& graph) {
+  const KvShape& shape = graph.layers[0].cache;
+  const std::vector<float> slots(page_slots * 2 * shape.heads * shape.head_dim, NAN);
+  for (PageId page = 0; page < test_pages; ++page) executor.fill_page(0, page, slots);
+}
+
+// Runs the texts together, in steps of random shape, and compares the rows that give logits.
+void check_in_a_crowd(const TinyModel& model, Executor& executor, const std::vector<std::vector<Token>>& texts,
+                      const std::vector<std::vector<float>>& expected) {
+  const size_t vocabulary = model.graph.vocabulary();
+  const auto chunk = one_of<size_t>({1, 3, 17, 64, 100, 300});
+  const uint64_t seed = between(0, 1 << 20);
+  uint64_t draws = 0;
+  PagePool pool(test_pages);
+  std::deque<Sequence> sequences;
+  for (size_t i = 0; i < texts.size(); ++i) sequences.emplace_back(model.graph, pool);
+  for (bool more = true; more;) {
+    Batch batch;
+    std::vector<float> wanted;
+    for (size_t i = 0; i < texts.size(); ++i) {
+      const size_t start = sequences[i].tokens().size();
+      const size_t rows = std::min<size_t>(texts[i].size() - start, random_bits(seed, draws++) % 3 ? chunk : 1);
+      if (rows == 0) continue;
+      const size_t logit_rows = random_bits(seed, draws++) % (rows + 1);
+      batch.groups.push_back(sequences[i].extend(std::span(texts[i]).subspan(start, rows), logit_rows));
+      const auto end = expected[i].begin() + (start + rows) * vocabulary;
+      wanted.insert(wanted.end(), end - logit_rows * vocabulary, end);
+    }
+    more = !batch.groups.empty();
+    const std::span<const float> got = executor.run(batch);
+    RC_ASSERT(got.size() == wanted.size() && (wanted.empty() || same_bits(got, wanted)));
+  }
+}
+
+TEST(Repeatability, BitsDoNotDependOnThreadsChunksBatchOrInstructionSet) {
+  EXPECT_TRUE(rc::check([] {
+    const TinyModel model(one_of<std::string>({"llama", "llama-odd", "mistral", "qwen2", "qwen3", "gemma3", "gpt2"}),
+                          one_of<std::string>({"f32", "f16", "bf16", "q8_0", "q4_0", "q4_k_m"}));
+    const auto kv = one_of<Format>({Format::f32, Format::f16, Format::q8_0});
+    const auto alone = model.on_cpu(kv, 1, cpu::runnable_isas().back());
+    std::vector<std::vector<Token>> texts(between(1, 3));
+    std::vector<std::vector<float>> expected;
+    for (auto& text : texts) {
+      // The first may cross two segments of attention.
+      const size_t longest = expected.empty() ? model.graph.position_limit().value_or(560) : 90;
+      text = model.random_tokens(between(0, 1000), between(1, longest));
+      expected.push_back(model.logits(*alone, text));
+    }
+    const auto executor = model.on_cpu(kv, between(1, 5), one_of(cpu::runnable_isas()));
+    poison(*executor, model.graph);
+    check_in_a_crowd(model, *executor, texts, expected);
+  }));
+}
+
+TEST(Isa, EveryOneGivesTheSameLogits) {
+  for (const auto& [name, kv] : {std::pair{"gemma3", Format::f16}, {"gpt2", Format::q8_0}, {"llama-odd", Format::f32}}) {
+    const TinyModel model(name, "q8_0");
+    const std::vector<Token> tokens = model.random_tokens(1, 70);
+    const std::vector<float> expected = model.logits(*model.on_cpu(kv), tokens);
+    for (const cpu::Isa& isa : cpu::runnable_isas()) {
+      EXPECT_TRUE(same_bits(model.logits(*model.on_cpu(kv, 1, isa), tokens), expected)) << name << ", " << isa.name;
+    }
+  }
+}
+
+// Makes it visible that the tests above could not cover an instruction set here.
+TEST(Isa, ThisProcessorRunsThemAll) {
+  const std::vector<cpu::Isa> isas = cpu::runnable_isas();
+  EXPECT_TRUE(cpu::chosen_isa().proven || std::getenv("SLUICE_ISA"));
+  if (isas.back().name != "avx512") GTEST_SKIP() << "this processor goes only as far as " << isas.back().name;
+}
+
+}  // namespace
+}  // namespace sluice

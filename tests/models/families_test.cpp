@@ -1,0 +1,90 @@
+#include "models/families.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "base/error.h"
+#include "models/quantisation.h"
+#include "support/files.h"
+
+namespace sluice {
+namespace {
+
+Graph graph_of(const std::string& type, const std::string& more = "") {
+  const TemporaryFolder folder;
+  return build_graph(read_model_config(folder.write("config.json", fmt::format(R"({{{} "model_type": "{}"}})", more, type))));
+}
+
+// defaults.json has what `transformers` builds from a config with no other key.
+TEST(Families, HaveTheDefaultsOfTransformers) {
+  const Config expected(read_json(test_data("defaults.json")), "defaults.json");
+  for (const char* type : {"llama", "mistral", "qwen2", "qwen3", "gemma3_text", "gpt2"}) {
+    SCOPED_TRACE(type);
+    const Graph graph = graph_of(type);
+    const Config wanted = expected.section(type);
+    size_t parameters = 0;
+    for (const Weight& weight : graph.weights) parameters += weight.rows * weight.columns;
+    EXPECT_EQ(parameters, wanted.positive("parameters"));
+    EXPECT_EQ(graph.trained_context, wanted.count("context"));
+    EXPECT_EQ(graph.layers[0].cache.window.value_or(0), wanted.count("first_window", 0));
+    std::vector<double> lowest;
+    for (const Rotary& rotary : graph.rotaries) lowest.push_back(rotary.frequencies.back());
+    std::ranges::sort(lowest);
+    EXPECT_THAT(lowest, testing::Pointwise(testing::DoubleNear(1e-10), wanted.positives("lowest_frequencies")));
+  }
+}
+
+TEST(Families, ReadEverySpellingOfRope) {
+  const auto rotaries = [](const std::string& settings) { return graph_of("llama", settings).rotaries; };
+  const auto expected = rotaries(R"("rope_parameters": {"rope_type": "linear", "factor": 2, "rope_theta": 500},)");
+  EXPECT_EQ(rotaries(R"("rope_theta": 500, "rope_scaling": {"type": "linear", "factor": 2},)"), expected);
+  EXPECT_EQ(rotaries(R"("rope_theta": 500, "rope_scaling": {"rope_type": "linear", "factor": 2},)"), expected);
+  EXPECT_NE(rotaries(R"("rope_theta": 500, "rope_scaling": null,)"), expected);
+}
+
+TEST(Families, ExtendTheContextByYarnsFactor) {
+  const auto yarn = R"("rope_scaling": {"type": "yarn", "factor": 4, "original_max_position_embeddings": 32768},)";
+  EXPECT_EQ(graph_of("qwen2", yarn).trained_context, 131072);
+}
+
+TEST(Families, SlideWhereQwensConfigSays) {
+  const Graph graph = graph_of("qwen2", R"("use_sliding_window": true, "max_window_layers": 3,)");
+  EXPECT_EQ(graph.layers[2].cache.window, std::nullopt);
+  EXPECT_EQ(graph.layers[3].cache.window, 4096);
+}
+
+TEST(Families, NameTheKeyThatTheyCannotHonour) {
+  const std::tuple<std::string, std::string, std::string> cases[] = {
+      {"llama", R"("rope_scaling": {"type": "dynamic"},)", R"("type" to "dynamic")"},
+      {"llama", R"("rope_parameters": {"rope_type": "longrope"},)", R"("rope_type" to "longrope")"},
+      {"llama", R"("partial_rotary_factor": 0.5,)", "partial_rotary_factor"},
+      {"llama", R"("hidden_act": "relu",)", "hidden_act"},
+      {"llama", R"("quantization_config": {"quant_method": "awq"},)", "quantization_config"},
+      {"llama", R"("num_key_value_heads": 5,)", "num_key_value_heads"},
+      {"llama", R"("hidden_size": -1,)", "hidden_size"},
+      {"llama", R"("num_hidden_layers": 1e9,)", "num_hidden_layers"},
+      {"llama", R"("vocab_size": "many",)", "vocab_size"},
+      {"gemma3_text", R"("final_logit_softcapping": 30,)", "final_logit_softcapping"},
+      {"gemma3_text", R"("use_bidirectional_attention": true,)", "use_bidirectional_attention"},
+      {"qwen3", R"("num_hidden_layers": 1, "layer_types": ["linear_attention"],)", "layer_types"},
+      {"gpt2", R"("scale_attn_by_inverse_layer_idx": true,)", "scale_attn_by_inverse_layer_idx"},
+      {"mamba", "", "Sluice runs only gemma3"},
+  };
+  for (const auto& test : cases) {
+    EXPECT_THAT([&] { graph_of(std::get<0>(test), std::get<1>(test)); }, fails_with(std::get<2>(test)));
+  }
+}
+
+TEST(Quantisation, FallsBackWhereRowsAreNotWholeBlocks) {
+  const Graph graph = quantised(
+      graph_of("llama", R"("hidden_size": 576, "num_attention_heads": 9, "intermediate_size": 1536,)"), "q4_k_m");
+  const auto format_of = [&](const char* name) { return std::ranges::find(graph.weights, name, &Weight::name)->format; };
+  EXPECT_EQ(format_of("layers.0.mlp.down_proj.weight"), Format::q6_k);
+  EXPECT_EQ(format_of("layers.4.mlp.down_proj.weight"), Format::q4_k);
+  EXPECT_EQ(format_of("layers.4.mlp.up_proj.weight"), Format::q5_0);
+  EXPECT_EQ(format_of("lm_head.weight"), Format::q8_0);
+  EXPECT_EQ(format_of("norm.weight"), Format::f32);
+}
+
+}  // namespace
+}  // namespace sluice
