@@ -31,7 +31,8 @@ class Cache::AttentionPass {
       rows = rows.subspan(count);
     }
     // Tiles of one head follow each other while its keys are in the processor's caches.
-    std::ranges::sort(tiles_, {}, [](const Tile& tile) { return std::pair(tile.head, tile.rows.data()); });
+    std::ranges::sort(tiles_, {},
+                      [](const Tile& tile) { return std::pair(tile.head, tile.rows.data()); });
   }
 
   void run() {

@@ -70,7 +70,8 @@ void Matmuls::share_out(const std::vector<MatmulRequest>& requests) {
          panel = tasks_.back().end_panel) {
       const size_t cost = std::max(least_cost, left / (2 * pool_.threads()));
       const size_t unit = job.rows <= streamed_rows ? memory_streams : 1;
-      const size_t panels = std::min(round_up(ceil_div(cost, panel_cost(job)), unit), panels_of(job) - panel);
+      const size_t panels =
+          std::min(round_up(ceil_div(cost, panel_cost(job)), unit), panels_of(job) - panel);
       tasks_.push_back({&job, panel, panel + panels});
       left -= panels * panel_cost(job);
     }

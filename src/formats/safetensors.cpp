@@ -79,7 +79,8 @@ std::map<std::string, std::set<std::string>> tensor_names_by_shard(Repository& r
   for (const auto& [name, file] : index["weight_map"].items()) {
     const std::filesystem::path path = file.is_string() ? file.get<std::string>() : "";
     if (path.empty() || path.is_absolute() || std::ranges::count(path, "..") > 0) {
-      fail("{} must name a file inside the model's folder for {}.", index_file, name);
+      fail("{} names \"{}\" for {}, which is not a file inside the model's folder.", index_file,
+           path.string(), name);
     }
     shards[path].insert(name);
   }

@@ -50,8 +50,9 @@ float sum_of(Term term) {
 }
 
 BlockQ8 encode_q8_0(const float* x) {
-  BlockQ8 block{.scale = to_f16(largest_magnitude(x, 32) / 127)};
-  const float per_unit = inverse(from_f16(block.scale));
+  const float scale = largest_magnitude(x, 32) / 127;
+  BlockQ8 block{.scale = to_f16(scale)};
+  const float per_unit = inverse(scale);
   for (size_t i = 0; i < 32; ++i) block.codes[i] = nearest(x[i] * per_unit, -127, 127);
   return block;
 }

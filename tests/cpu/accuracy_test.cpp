@@ -12,27 +12,34 @@ class Golden : public testing::TestWithParam<std::string> {};
 
 TEST_P(Golden, LogProbabilitiesMatchTransformers) {
   const TinyModel model(GetParam());
-  const std::string twin = GetParam() == "llama-odd" ? GetParam() : GetParam().substr(0, GetParam().find_first_of("-."));
+  const std::string twin =
+      GetParam() == "llama-odd" ? GetParam() : GetParam().substr(0, GetParam().find_first_of("-."));
   const Json expected = read_json(test_data("models/" + twin + "/expected.json"));
   const auto tokens = expected["tokens"].get<std::vector<Token>>();
   const size_t vocabulary = model.graph.vocabulary();
-  for (const auto& executor : {model.on_cpu(), make_reference_executor(model.graph, *model.weights, {Format::f32})}) {
+  for (const auto& executor :
+       {model.on_cpu(), make_reference_executor(model.graph, *model.weights, {Format::f32})}) {
     const std::vector<float> logits = model.logits(*executor, tokens);
     const auto logprob = [&](size_t row, size_t token) {
-      return logits[row * vocabulary + token] - log_normaliser(std::span(logits).subspan(row * vocabulary, vocabulary));
+      return logits[row * vocabulary + token] -
+             log_normaliser(std::span(logits).subspan(row * vocabulary, vocabulary));
     };
     for (size_t row = 0; row + 1 < tokens.size(); ++row) {
-      ASSERT_NEAR(logprob(row, tokens[row + 1]), expected["next_logprobs"][row].get<double>(), 1e-3) << row;
+      ASSERT_NEAR(logprob(row, tokens[row + 1]), expected["next_logprobs"][row].get<double>(), 1e-3)
+          << row;
     }
     for (size_t token = 0; token < vocabulary; ++token) {
-      ASSERT_NEAR(logprob(tokens.size() - 1, token), expected["last_logprobs"][token].get<double>(), 1e-3);
+      ASSERT_NEAR(logprob(tokens.size() - 1, token), expected["last_logprobs"][token].get<double>(),
+                  1e-3);
     }
   }
 }
 
 INSTANTIATE_TEST_SUITE_P(, Golden,
-                         testing::Values("llama", "llama-odd", "llama-sharded", "mistral", "qwen2", "qwen3", "gemma3", "gpt2",
-                                         "llama.gguf", "llama-00001-of-00002.gguf", "qwen2.gguf", "qwen3.gguf", "gemma3.gguf", "gpt2.gguf"));
+                         testing::Values("llama", "llama-odd", "llama-sharded", "mistral", "qwen2",
+                                         "qwen3", "gemma3", "gpt2", "llama.gguf",
+                                         "llama-00001-of-00002.gguf", "qwen2.gguf", "qwen3.gguf",
+                                         "gemma3.gguf", "gpt2.gguf"));
 
 double relative_error(std::span<const float> got, std::span<const float> exact) {
   double error = 0;
@@ -48,14 +55,17 @@ double relative_error(std::span<const float> got, std::span<const float> exact) 
 // the rounding of activations to eight bits; with a rounded cache, keys that fall the other way.
 TEST(Accuracy, EveryFormatStaysCloseToTheReference) {
   const std::tuple<const char*, Format, double> cases[] = {
-      {"f32", Format::f32, 1e-5}, {"bf16", Format::f32, 1e-5}, {"f16", Format::f16, 2e-4},
-      {"f32", Format::q8_0, 2e-3}, {"q8_0", Format::f32, 0.05}, {"q4_0", Format::f32, 0.05}, {"q4_k_m", Format::f16, 0.05}};
+      {"f32", Format::f32, 1e-5},   {"bf16", Format::f32, 1e-5}, {"f16", Format::f16, 2e-4},
+      {"f32", Format::q8_0, 2e-3},  {"q8_0", Format::f32, 0.05}, {"q4_0", Format::f32, 0.05},
+      {"q4_k_m", Format::f16, 0.05}};
   for (const auto& [quant, kv, bound] : cases) {
     for (const char* name : {"llama", "llama-odd", "gemma3", "gpt2"}) {
       const TinyModel model(name, quant);
       const std::vector<Token> tokens = model.random_tokens(1, 80);
       const auto reference = make_reference_executor(model.graph, *model.weights, {kv});
-      EXPECT_LT(relative_error(model.logits(*model.on_cpu(kv), tokens), model.logits(*reference, tokens)), bound)
+      EXPECT_LT(
+          relative_error(model.logits(*model.on_cpu(kv), tokens), model.logits(*reference, tokens)),
+          bound)
           << name << ", " << quant << ", " << traits(kv).name;
     }
   }
@@ -70,10 +80,14 @@ TEST(Accuracy, AFilledPageIsAttendedTo) {
     PagePool pool(test_pages);
     Sequence sequence(model.graph, pool);
     sequence.extend(model.random_tokens(1, page_slots), 0);
-    for (size_t layer = 0; layer < model.graph.layers.size(); ++layer) executor.fill_page(layer, sequence.table(layer).pages[0], slots);
+    for (size_t layer = 0; layer < model.graph.layers.size(); ++layer)
+      executor.fill_page(layer, sequence.table(layer).pages[0], slots);
     return executor.run({{sequence.extend(model.random_tokens(2, 1), 1)}});
   };
-  EXPECT_LT(relative_error(after_filling(*model.on_cpu()), after_filling(*make_reference_executor(model.graph, *model.weights, {Format::f32}))), 1e-5);
+  EXPECT_LT(relative_error(after_filling(*model.on_cpu()),
+                           after_filling(*make_reference_executor(model.graph, *model.weights,
+                                                                  {Format::f32}))),
+            1e-5);
 }
 
 // A prompt runs up to the second layer's cache write. Only every third row goes on, keeping its
@@ -88,11 +102,14 @@ TEST(Accuracy, RowsCanBeDroppedBetweenStages) {
     RowGroup first = sequence.extend(tokens, 0);
     first.end = graph.layers[1].after_store;
     for (uint32_t row = 0; row < tokens.size(); ++row) {
-      first.held_out.push_back({row % 16 == 0 ? pool.take() : first.held_out.back().page, row % 16});
+      first.held_out.push_back(
+          {row % 16 == 0 ? pool.take() : first.held_out.back().page, row % 16});
     }
     EXPECT_TRUE(executor.run({{first}}).empty());
 
-    RowGroup rest{.begin = first.end, .end = graph.nodes.size(), .layers = {{}, {{}, sequence.table(1)}, {{}, sequence.table(2)}}};
+    RowGroup rest{.begin = first.end,
+                  .end = graph.nodes.size(),
+                  .layers = {{}, {{}, sequence.table(1)}, {{}, sequence.table(2)}}};
     for (uint32_t row = 0; row < tokens.size(); row += keep_every) {
       rest.positions.push_back(row);
       rest.held_in.push_back(first.held_out[row]);

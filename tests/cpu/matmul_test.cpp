@@ -20,7 +20,10 @@ class Matrix {
   // Every byte is byte(i), but for the scales, which must be finite.
   template <class Byte>
   Matrix(Format format, Byte byte)
-      : format_(format), stride_(row_bytes(format, columns)), stored_(outputs * stride_), packed_(round_up(outputs, lanes) * stride_) {
+      : format_(format),
+        stride_(row_bytes(format, columns)),
+        stored_(outputs * stride_),
+        packed_(round_up(outputs, lanes) * stride_) {
     for (size_t i = 0; i < stored_.size(); ++i) stored_[i] = static_cast<std::byte>(byte(i));
     const size_t block_bytes = traits(format).block_bytes;
     for (size_t at = 0; at < stored_.size(); at += block_bytes) {
@@ -29,10 +32,12 @@ class Matrix {
       if (!is_quantised(format)) {
         encode(format, {&value, 1}, &stored_[at]);
       } else {
-        std::memcpy(&stored_[format == Format::q6_k ? at + block_bytes - 2 : at], halves, block_bytes % 4 == 0 ? 4 : 2);
+        std::memcpy(&stored_[format == Format::q6_k ? at + block_bytes - 2 : at], halves,
+                    block_bytes % 4 == 0 ? 4 : 2);
       }
     }
-    for (size_t r = 0; r < outputs; ++r) pack_row(format, &stored_[r * stride_], columns, r % lanes, panel(r));
+    for (size_t r = 0; r < outputs; ++r)
+      pack_row(format, &stored_[r * stride_], columns, r % lanes, panel(r));
   }
 
   std::vector<float> row(size_t r) const {
@@ -45,7 +50,8 @@ class Matrix {
   }
 
   // Takes `height` rows of x at a time.
-  std::vector<float> times(const Kernels& kernels, const std::vector<float>& x, size_t height) const {
+  std::vector<float> times(const Kernels& kernels, const std::vector<float>& x,
+                           size_t height) const {
     std::vector<float> out(rows * outputs);
     for (size_t first = 0; first < rows; first += height) {
       const size_t count = std::min(height, rows - first);
@@ -57,7 +63,12 @@ class Matrix {
       }
       std::vector<float> sums(2 * memory_streams * count * lanes);
       const Product product{packed_.data(), lanes * stride_, format_, nullptr, prepared.data()};
-      kernels.matmul({.main = product, .rows = count, .columns = columns, .outputs = outputs, .out = places.data()}, 0, ceil_div(outputs, lanes), sums.data());
+      kernels.matmul({.main = product,
+                      .rows = count,
+                      .columns = columns,
+                      .outputs = outputs,
+                      .out = places.data()},
+                     0, ceil_div(outputs, lanes), sums.data());
     }
     return out;
   }
@@ -96,13 +107,14 @@ void check(const Matrix& matrix) {
         exact += double{weights[i]} * x[row * columns + i];
         magnitude += std::abs(weights[i] * x[row * columns + i]);
       }
-      // A few roundings of float, on the sum of the terms' magnitudes.
-      ASSERT_NEAR(got[row * outputs + output], exact, 4e-7 * magnitude);
+      // One rounding of float for each of a block's two terms, on the sum of the magnitudes.
+      ASSERT_NEAR(got[row * outputs + output], exact, 2.0 * columns / 32 * 0x1p-24 * magnitude);
     }
   }
   for (const Isa& isa : runnable_isas()) {
     for (const size_t height : {1, 2, 3, 4, 5, 7, 8, 11, 27}) {
-      ASSERT_TRUE(same_bits(matrix.times(*isa.kernels, x, height), got)) << isa.name << ", " << height << " rows";
+      ASSERT_TRUE(same_bits(matrix.times(*isa.kernels, x, height), got))
+          << isa.name << ", " << height << " rows";
     }
   }
 }
@@ -115,12 +127,14 @@ TEST_P(IsaMatmul, IsExactAndTheSameInEveryTile) {
 
 // 0x80 is -128 in q8_0, which a file may hold though no quantiser writes it.
 TEST_P(IsaMatmul, DoesNotSaturateAtTheExtremes) {
-  for (const int byte : {0x00, 0x7F, 0x80, 0xFF}) check(Matrix(GetParam(), [&](size_t) { return byte; }));
+  for (const int byte : {0x00, 0x7F, 0x80, 0xFF})
+    check(Matrix(GetParam(), [&](size_t) { return byte; }));
 }
 
 INSTANTIATE_TEST_SUITE_P(, IsaMatmul,
-                         testing::Values(Format::f32, Format::f16, Format::bf16, Format::q8_0, Format::q4_0, Format::q4_1,
-                                         Format::q5_0, Format::q5_1, Format::q4_k, Format::q5_k, Format::q6_k),
+                         testing::Values(Format::f32, Format::f16, Format::bf16, Format::q8_0,
+                                         Format::q4_0, Format::q4_1, Format::q5_0, Format::q5_1,
+                                         Format::q4_k, Format::q5_k, Format::q6_k),
                          [](const auto& test) { return std::string(traits(test.param).name); });
 
 }  // namespace

@@ -8,7 +8,9 @@
 namespace sluice {
 namespace {
 
-size_t between(size_t least, size_t most) { return *rc::gen::resize(100, rc::gen::inRange(least, most + 1)); }
+size_t between(size_t least, size_t most) {
+  return *rc::gen::resize(100, rc::gen::inRange(least, most + 1));
+}
 
 template <class T>
 T one_of(const std::vector<T>& choices) {
@@ -23,7 +25,8 @@ void poison(Executor& executor, const Graph& graph) {
 }
 
 // Runs the texts together, in steps of random shape, and compares the rows that give logits.
-void check_in_a_crowd(const TinyModel& model, Executor& executor, const std::vector<std::vector<Token>>& texts,
+void check_in_a_crowd(const TinyModel& model, Executor& executor,
+                      const std::vector<std::vector<Token>>& texts,
                       const std::vector<std::vector<float>>& expected) {
   const size_t vocabulary = model.graph.vocabulary();
   const auto chunk = one_of<size_t>({1, 3, 17, 64, 100, 300});
@@ -37,10 +40,12 @@ void check_in_a_crowd(const TinyModel& model, Executor& executor, const std::vec
     std::vector<float> wanted;
     for (size_t i = 0; i < texts.size(); ++i) {
       const size_t start = sequences[i].tokens().size();
-      const size_t rows = std::min<size_t>(texts[i].size() - start, random_bits(seed, draws++) % 3 ? chunk : 1);
+      const size_t rows =
+          std::min<size_t>(texts[i].size() - start, random_bits(seed, draws++) % 3 ? chunk : 1);
       if (rows == 0) continue;
       const size_t logit_rows = random_bits(seed, draws++) % (rows + 1);
-      batch.groups.push_back(sequences[i].extend(std::span(texts[i]).subspan(start, rows), logit_rows));
+      batch.groups.push_back(
+          sequences[i].extend(std::span(texts[i]).subspan(start, rows), logit_rows));
       const auto end = expected[i].begin() + (start + rows) * vocabulary;
       wanted.insert(wanted.end(), end - logit_rows * vocabulary, end);
     }
@@ -52,8 +57,9 @@ void check_in_a_crowd(const TinyModel& model, Executor& executor, const std::vec
 
 TEST(Repeatability, BitsDoNotDependOnThreadsChunksBatchOrInstructionSet) {
   EXPECT_TRUE(rc::check([] {
-    const TinyModel model(one_of<std::string>({"llama", "llama-odd", "mistral", "qwen2", "qwen3", "gemma3", "gpt2"}),
-                          one_of<std::string>({"f32", "f16", "bf16", "q8_0", "q4_0", "q4_k_m"}));
+    const TinyModel model(
+        one_of<std::string>({"llama", "llama-odd", "mistral", "qwen2", "qwen3", "gemma3", "gpt2"}),
+        one_of<std::string>({"f32", "f16", "bf16", "q8_0", "q4_0", "q4_k_m"}));
     const auto kv = one_of<Format>({Format::f32, Format::f16, Format::q8_0});
     const auto alone = model.on_cpu(kv, 1, cpu::runnable_isas().back());
     std::vector<std::vector<Token>> texts(between(1, 3));
@@ -71,12 +77,14 @@ TEST(Repeatability, BitsDoNotDependOnThreadsChunksBatchOrInstructionSet) {
 }
 
 TEST(Isa, EveryOneGivesTheSameLogits) {
-  for (const auto& [name, kv] : {std::pair{"gemma3", Format::f16}, {"gpt2", Format::q8_0}, {"llama-odd", Format::f32}}) {
+  for (const auto& [name, kv] :
+       {std::pair{"gemma3", Format::f16}, {"gpt2", Format::q8_0}, {"llama-odd", Format::f32}}) {
     const TinyModel model(name, "q8_0");
     const std::vector<Token> tokens = model.random_tokens(1, 70);
     const std::vector<float> expected = model.logits(*model.on_cpu(kv), tokens);
     for (const cpu::Isa& isa : cpu::runnable_isas()) {
-      EXPECT_TRUE(same_bits(model.logits(*model.on_cpu(kv, 1, isa), tokens), expected)) << name << ", " << isa.name;
+      EXPECT_TRUE(same_bits(model.logits(*model.on_cpu(kv, 1, isa), tokens), expected))
+          << name << ", " << isa.name;
     }
   }
 }
@@ -85,7 +93,8 @@ TEST(Isa, EveryOneGivesTheSameLogits) {
 TEST(Isa, ThisProcessorRunsThemAll) {
   const std::vector<cpu::Isa> isas = cpu::runnable_isas();
   EXPECT_TRUE(cpu::chosen_isa().proven || std::getenv("SLUICE_ISA"));
-  if (isas.back().name != "avx512") GTEST_SKIP() << "this processor goes only as far as " << isas.back().name;
+  if (isas.back().name != "avx512")
+    GTEST_SKIP() << "this processor goes only as far as " << isas.back().name;
 }
 
 }  // namespace

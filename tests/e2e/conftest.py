@@ -76,8 +76,17 @@ def copy_model(tmp_path):
 def hub_model():
     def download(name):
         try:
-            patterns = ["*config.json", "tokenizer.json", "special_tokens_map.json", "model.safetensors"]
-            return Path(huggingface_hub.snapshot_download(name, allow_patterns=patterns, ignore_patterns="*/*"))
+            patterns = [
+                "*config.json",
+                "tokenizer.json",
+                "special_tokens_map.json",
+                "model.safetensors",
+            ]
+            return Path(
+                huggingface_hub.snapshot_download(
+                    name, allow_patterns=patterns, ignore_patterns="*/*"
+                )
+            )
         except Exception as error:
             if os.environ.get("CI") == "true":
                 raise

@@ -16,7 +16,9 @@ def chat(sluice_binary):
     def start(*args):
         environment = os.environ | {"TERM": "dumb"}
         command = ["run", *map(str, args)]
-        child = pexpect.spawn(str(sluice_binary), command, env=environment, encoding="utf-8", timeout=120)
+        child = pexpect.spawn(
+            str(sluice_binary), command, env=environment, encoding="utf-8", timeout=120
+        )
         children.append(child)
         child.expect_exact(PROMPT)
         return child
@@ -24,6 +26,14 @@ def chat(sluice_binary):
     yield start
     for child in children:
         child.close(force=True)
+
+
+@pytest.fixture
+def endless(copy_model):
+    """A model that never ends its turn."""
+    folder = copy_model("llama", eos_token_id=None, max_position_embeddings=1 << 20)
+    (folder / "generation_config.json").write_text("{}")
+    return folder
 
 
 def say(child, line):
@@ -42,8 +52,8 @@ def tokens_in(message):
     return int(message.split("The prompt has ")[1].split()[0].replace(",", ""))
 
 
-def test_a_full_chat_offers_clear_and_then_starts_again(chat, models):
-    child = chat(models / "llama", "--context", 48)
+def test_a_full_chat_offers_clear_and_then_starts_again(chat, endless):
+    child = chat(endless, "--context", 48)
     first = say(child, "héllo")
     assert "fills the context of 48 tokens. Type /clear" in first
     assert "Type /clear" in say(child, "more")
@@ -52,16 +62,14 @@ def test_a_full_chat_offers_clear_and_then_starts_again(chat, models):
     assert leave(child) == 0
 
 
-def test_ctrl_c_ends_the_answer_and_keeps_the_chat(chat, copy_model):
-    folder = copy_model("llama", eos_token_id=None, max_position_embeddings=1 << 20)
-    (folder / "generation_config.json").write_text("{}")
+def test_ctrl_c_ends_the_answer_and_keeps_the_chat(chat, endless):
     # Shows what the chat holds, by refusing with it.
-    template = json.loads((folder / "tokenizer_config.json").read_text())["chat_template"]
+    template = json.loads((endless / "tokenizer_config.json").read_text())["chat_template"]
     report = "{{ raise_exception(messages | map(attribute='role') | join('+')) }}"
     check = "{% if messages[-1].content == 'report' %}" + report + "{% endif %}"
-    (folder / "chat_template.jinja").write_text(check + template)
+    (endless / "chat_template.jinja").write_text(check + template)
 
-    child = chat(folder)
+    child = chat(endless)
     child.sendline("hello")
     child.expect(r"hello\r?\n[\s\S]{40}")
     child.sendintr()

@@ -83,7 +83,9 @@ def test_sampling_defaults_come_from_the_model(answer, models, copy_model):
     settings = {"do_sample": True, "temperature": 3.0, "top_k": 100, "top_p": 0.9}
     (folder / "generation_config.json").write_text(json.dumps(settings))
     common = ("hi", *SHORT, "--seed", 1)
-    spelt_out = answer(models / "llama", *common, "--temperature", 3, "--top-k", 100, "--top-p", 0.9)
+    spelt_out = answer(
+        models / "llama", *common, "--temperature", 3, "--top-k", 100, "--top-p", 0.9
+    )
     greedy = answer(models / "llama", *common)
     assert answer(folder, *common)["tokens"] == spelt_out["tokens"] != greedy["tokens"]
     assert answer(folder, *common, "--temperature", 0)["tokens"] == greedy["tokens"]
@@ -94,13 +96,18 @@ def test_files_come_before_the_question(answer, models, tmp_path):
     path.write_bytes(b"\xef\xbb\xbfone\r\ntwo\r\n")
     flags = ("--file", path, "--file", "-", "Why?", *SHORT)
     got = answer(models / "llama", *flags, stdin="three")
-    assert got["logprobs"] == answer(models / "llama", *SHORT, stdin="one\ntwo\n\nthree\n\nWhy?")["logprobs"]
+    assert (
+        got["logprobs"]
+        == answer(models / "llama", *SHORT, stdin="one\ntwo\n\nthree\n\nWhy?")["logprobs"]
+    )
 
 
 def test_a_file_that_is_not_utf8_is_named(refusal, models, tmp_path):
     path = tmp_path / "notes.txt"
     path.write_text("café", encoding="utf-16")
-    assert "notes.txt is not UTF-8 text. Save it as UTF-8" in refusal("run", models / "llama", "--file", path)
+    assert "notes.txt is not UTF-8 text. Save it as UTF-8" in refusal(
+        "run", models / "llama", "--file", path
+    )
 
 
 @pytest.mark.parametrize("flags", [(), ("--raw",)])

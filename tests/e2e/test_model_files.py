@@ -58,7 +58,9 @@ def rewrite_gguf(source, target, convert=lambda name, values: (values, TYPES.F32
 def test_older_spellings_of_rope_give_the_same_logits(logprobs, models, copy_model, key):
     rope = json.loads((models / "llama" / "config.json").read_text())["rope_parameters"]
     theta, kind = rope.pop("rope_theta"), rope.pop("rope_type")
-    older = copy_model("llama", rope_parameters=None, rope_theta=theta, rope_scaling=rope | {key: kind})
+    older = copy_model(
+        "llama", rope_parameters=None, rope_theta=theta, rope_scaling=rope | {key: kind}
+    )
     assert logprobs(older) == logprobs(models / "llama")
 
 
@@ -130,7 +132,10 @@ def test_unaligned_data_loads(logprobs, models, copy_model, name):
         (lambda data: data[:-1], "is cut short"),
         (lambda data: data[:100], "is cut short"),
         (lambda data: b"", "is cut short"),
-        (lambda data: b"version https://git-lfs.github.com/spec/v1\noid sha256:0\n", "git lfs pull"),
+        (
+            lambda data: b"version https://git-lfs.github.com/spec/v1\noid sha256:0\n",
+            "git lfs pull",
+        ),
         (lambda data: b"\n<!DOCTYPE html><html>Sign in</html>", "is an HTML page"),
         (lambda data: b"\xff" * 64 + data, "is not a"),
     ],

@@ -63,7 +63,9 @@ def mixed_text():
     return text
 
 
-@pytest.fixture(params=HUB_NAMES + SMALL_NAMES)
+@pytest.fixture(
+    params=[pytest.param(name, marks=pytest.mark.real_model) for name in HUB_NAMES] + SMALL_NAMES
+)
 def check_ids(request, sluice, hub_model, tmp_path):
     folder = hub_model(request.param) if request.param in HUB_NAMES else SMALL / request.param
     reference = Tokenizer.from_file(str(folder / "tokenizer.json"))

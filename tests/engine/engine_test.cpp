@@ -34,7 +34,8 @@ TEST(Engine, GivesTheSameReplyAloneInACrowdAndFromTheCache) {
   const Tokenizer tokenizer = model.files.tokenizer();
   const auto executor = model.on_cpu(Format::f16, 3);
   const auto request = [&](uint64_t seed) {
-    return Request{model.random_tokens(seed, 30 + 40 * seed), 25, {.temperature = 0.9, .seed = seed}};
+    return Request{
+        model.random_tokens(seed, 30 + 40 * seed), 25, {.temperature = 0.9, .seed = seed}};
   };
   Engine crowded(model.graph, tokenizer, *executor, {.pages = 30, .max_rows = 20});
   for (uint64_t seed = 0; seed < 6; ++seed) crowded.submit(request(seed));
@@ -53,7 +54,8 @@ TEST(Engine, GivesTheSameReplyAloneInACrowdAndFromTheCache) {
 // Says the script, whatever it is asked.
 class Scripted final : public Executor {
  public:
-  Scripted(std::vector<Token> script, size_t vocabulary) : script_(std::move(script)), logits_(vocabulary) {}
+  Scripted(std::vector<Token> script, size_t vocabulary)
+      : script_(std::move(script)), logits_(vocabulary) {}
 
   std::span<const float> run(const Batch&) override {
     std::ranges::fill(logits_, 0.0f);
@@ -95,9 +97,11 @@ TEST(Engine, SendsHeldTextWhenTheAnswerEnds) {
 }
 
 TEST(Engine, EndsThinkingAtItsBudget) {
-  EXPECT_EQ(reply_to("?", "<think>abcdefgh", {.thinking_budget = 2}).text, "<think>ab\n</think>\n\ngh");
+  EXPECT_EQ(reply_to("?", "<think>abcdefgh", {.thinking_budget = 2}).text,
+            "<think>ab\n</think>\n\ngh");
   EXPECT_EQ(reply_to("?<think>\n", "abcdef", {.thinking_budget = 0}).text, "\n</think>\n\nef");
-  EXPECT_EQ(reply_to("?", "<think>a</think>bcdef", {.thinking_budget = 3}).text, "<think>a</think>bcdef");
+  EXPECT_EQ(reply_to("?", "<think>a</think>bcdef", {.thinking_budget = 3}).text,
+            "<think>a</think>bcdef");
   EXPECT_EQ(reply_to("What is <think> for?", "abc", {.thinking_budget = 0}).text, "abc");
 }
 

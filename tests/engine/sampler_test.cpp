@@ -16,14 +16,17 @@ TEST(Sampler, DrawsFromTheDistributionOfTransformers) {
   const auto history = golden["history"].get<std::vector<Token>>();
   ASSERT_FALSE(golden["cases"].empty());
   for (const Json& test : golden["cases"]) {
-    Sampling settings{test["repetition_penalty"], test["temperature"], test["top_k"], test["top_p"], test["min_p"]};
+    Sampling settings{test["repetition_penalty"], test["temperature"], test["top_k"], test["top_p"],
+                      test["min_p"]};
     constexpr double draws = 20000;
     std::vector<double> shares(logits.size());
-    for (; settings.seed < draws; ++settings.seed) shares[sample(logits, settings, history)] += 1 / draws;
+    for (; settings.seed < draws; ++settings.seed)
+      shares[sample(logits, settings, history)] += 1 / draws;
     for (size_t i = 0; i < shares.size(); ++i) {
       // Four standard deviations, which for an excluded token is none.
       const double expected = test["probabilities"][i];
-      EXPECT_NEAR(shares[i], expected, 4 * std::sqrt(expected * (1 - expected) / draws) + 1e-9) << test;
+      EXPECT_NEAR(shares[i], expected, 4 * std::sqrt(expected * (1 - expected) / draws) + 1e-9)
+          << test;
     }
   }
 }

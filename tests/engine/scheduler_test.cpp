@@ -27,7 +27,8 @@ std::vector<Token> counting(size_t count, Token first = 0) {
 // Returns the rows that it took.
 size_t read_prompt(Scheduler& scheduler) {
   size_t rows = 0;
-  for (auto step = scheduler.next(); !step.progress.empty(); step = scheduler.next()) rows += step.batch.groups[0].rows();
+  for (auto step = scheduler.next(); !step.progress.empty(); step = scheduler.next())
+    rows += step.batch.groups[0].rows();
   return rows;
 }
 
@@ -82,14 +83,17 @@ TEST(Scheduler, FreesPagesThatSlideOutOfAWindow) {
 // The pool throws if it runs dry.
 TEST(Scheduler, FinishesEveryRequestAndNeverSharesAPage) {
   EXPECT_TRUE(rc::check([] {
-    const auto upto = [](size_t most) { return *rc::gen::resize(100, rc::gen::inRange<size_t>(1, most + 1)); };
+    const auto upto = [](size_t most) {
+      return *rc::gen::resize(100, rc::gen::inRange<size_t>(1, most + 1));
+    };
     const Graph graph = layers_with({upto(200), std::nullopt, upto(70)});
     const size_t chunk = upto(150);
     Scheduler scheduler(graph, sequence_pages(graph, 500, chunk) + upto(20) - 1, chunk);
     std::map<RequestId, size_t> longest;
     for (RequestId id = 0; id < 6; ++id) {
       const size_t prompt = upto(400);
-      scheduler.add(id, counting(prompt, static_cast<Token>(upto(2))), longest[id] = prompt + upto(100));
+      scheduler.add(id, counting(prompt, static_cast<Token>(upto(2))),
+                    longest[id] = prompt + upto(100));
     }
     while (!longest.empty()) {
       const Scheduler::Step step = scheduler.next();

@@ -8,7 +8,8 @@ namespace {
 
 // Any exception but sluice::Error fails the test, and the sanitizers watch for the rest.
 template <class Read>
-void damage_and_read(const std::string& source, const std::string& name, size_t header_bytes, Read read) {
+void damage_and_read(const std::string& source, const std::string& name, size_t header_bytes,
+                     Read read) {
   const std::string whole = read_file(test_data(source), 1 << 20);
   const TemporaryFolder folder;
   size_t refused = 0;
@@ -36,7 +37,8 @@ TEST(Headers, ADamagedGgufIsAnError) {
 }
 
 TEST(Headers, ADamagedSafetensorsFileIsAnError) {
-  damage_and_read("models/llama/model.safetensors", "model.safetensors", 2100, read_safetensors_headers);
+  damage_and_read("models/llama/model.safetensors", "model.safetensors", 2100,
+                  read_safetensors_headers);
 }
 
 }  // namespace

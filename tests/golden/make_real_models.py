@@ -40,7 +40,8 @@ def perplexity(model: Any, tokens: list[int]) -> float:
 def main() -> None:
     golden = {}
     for name, characters in MODELS.items():
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+        # AutoTokenizer would rebuild SmolLM2's pre-tokenizer without its rule for digits.
+        tokenizer = transformers.PreTrainedTokenizerFast.from_pretrained(name)
         model = transformers.AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
         text = (ROOT / "LICENSE").read_text()
         golden[name] = {

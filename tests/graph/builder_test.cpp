@@ -10,7 +10,8 @@ TEST(Builder, NamesTheOpAndTheWidthsThatDoNotFit) {
   const Value x = b.embed("table", 10, 8);
   const Value wide = b.linear("up", x, 12);
   EXPECT_THAT([&] { return x + wide; }, fails_with("an addition joins rows of 8 and 12"));
-  EXPECT_THAT([&] { b.rms_norm("q_norm", wide, 1e-6f, 0, 8); }, fails_with("q_norm cannot cut a row of 12 values into runs of 8"));
+  EXPECT_THAT([&] { b.rms_norm("q_norm", wide, 1e-6f, 0, 8); },
+              fails_with("q_norm cannot cut a row of 12 values into runs of 8"));
 }
 
 TEST(Builder, KnowsLayersAndStoresATiedTableOnce) {

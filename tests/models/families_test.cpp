@@ -12,7 +12,8 @@ namespace {
 
 Graph graph_of(const std::string& type, const std::string& more = "") {
   const TemporaryFolder folder;
-  return build_graph(read_model_config(folder.write("config.json", fmt::format(R"({{{} "model_type": "{}"}})", more, type))));
+  return build_graph(read_model_config(
+      folder.write("config.json", fmt::format(R"({{{} "model_type": "{}"}})", more, type))));
 }
 
 // defaults.json has what `transformers` builds from a config with no other key.
@@ -30,20 +31,27 @@ TEST(Families, HaveTheDefaultsOfTransformers) {
     std::vector<double> lowest;
     for (const Rotary& rotary : graph.rotaries) lowest.push_back(rotary.frequencies.back());
     std::ranges::sort(lowest);
-    EXPECT_THAT(lowest, testing::Pointwise(testing::DoubleNear(1e-10), wanted.positives("lowest_frequencies")));
+    EXPECT_THAT(lowest, testing::Pointwise(testing::DoubleNear(1e-10),
+                                           wanted.positives("lowest_frequencies")));
   }
 }
 
 TEST(Families, ReadEverySpellingOfRope) {
-  const auto rotaries = [](const std::string& settings) { return graph_of("llama", settings).rotaries; };
-  const auto expected = rotaries(R"("rope_parameters": {"rope_type": "linear", "factor": 2, "rope_theta": 500},)");
-  EXPECT_EQ(rotaries(R"("rope_theta": 500, "rope_scaling": {"type": "linear", "factor": 2},)"), expected);
-  EXPECT_EQ(rotaries(R"("rope_theta": 500, "rope_scaling": {"rope_type": "linear", "factor": 2},)"), expected);
+  const auto rotaries = [](const std::string& settings) {
+    return graph_of("llama", settings).rotaries;
+  };
+  const auto expected =
+      rotaries(R"("rope_parameters": {"rope_type": "linear", "factor": 2, "rope_theta": 500},)");
+  EXPECT_EQ(rotaries(R"("rope_theta": 500, "rope_scaling": {"type": "linear", "factor": 2},)"),
+            expected);
+  EXPECT_EQ(rotaries(R"("rope_theta": 500, "rope_scaling": {"rope_type": "linear", "factor": 2},)"),
+            expected);
   EXPECT_NE(rotaries(R"("rope_theta": 500, "rope_scaling": null,)"), expected);
 }
 
 TEST(Families, ExtendTheContextByYarnsFactor) {
-  const auto yarn = R"("rope_scaling": {"type": "yarn", "factor": 4, "original_max_position_embeddings": 32768},)";
+  const auto yarn =
+      R"("rope_scaling": {"type": "yarn", "factor": 4, "original_max_position_embeddings": 32768},)";
   EXPECT_EQ(graph_of("qwen2", yarn).trained_context, 131072);
 }
 
@@ -71,14 +79,19 @@ TEST(Families, NameTheKeyThatTheyCannotHonour) {
       {"mamba", "", "Sluice runs only gemma3"},
   };
   for (const auto& test : cases) {
-    EXPECT_THAT([&] { graph_of(std::get<0>(test), std::get<1>(test)); }, fails_with(std::get<2>(test)));
+    EXPECT_THAT([&] { graph_of(std::get<0>(test), std::get<1>(test)); },
+                fails_with(std::get<2>(test)));
   }
 }
 
 TEST(Quantisation, FallsBackWhereRowsAreNotWholeBlocks) {
   const Graph graph = quantised(
-      graph_of("llama", R"("hidden_size": 576, "num_attention_heads": 9, "intermediate_size": 1536,)"), "q4_k_m");
-  const auto format_of = [&](const char* name) { return std::ranges::find(graph.weights, name, &Weight::name)->format; };
+      graph_of("llama",
+               R"("hidden_size": 576, "num_attention_heads": 9, "intermediate_size": 1536,)"),
+      "q4_k_m");
+  const auto format_of = [&](const char* name) {
+    return std::ranges::find(graph.weights, name, &Weight::name)->format;
+  };
   EXPECT_EQ(format_of("layers.0.mlp.down_proj.weight"), Format::q6_k);
   EXPECT_EQ(format_of("layers.4.mlp.down_proj.weight"), Format::q4_k);
   EXPECT_EQ(format_of("layers.4.mlp.up_proj.weight"), Format::q5_0);

@@ -17,15 +17,19 @@ constexpr size_t test_pages = 128;
 // A checkpoint of tests/data/models.
 struct TinyModel {
   explicit TinyModel(const std::string& name, const std::string& quant = "f32")
-      : files(test_data("models/" + name), {}), graph(files.graph(quant)), weights(files.weights(graph)) {}
+      : files(test_data("models/" + name), {}),
+        graph(files.graph(quant)),
+        weights(files.weights(graph)) {}
 
-  std::unique_ptr<Executor> on_cpu(Format kv = Format::f32, size_t threads = 2, const cpu::Isa& isa = cpu::chosen_isa()) const {
+  std::unique_ptr<Executor> on_cpu(Format kv = Format::f32, size_t threads = 2,
+                                   const cpu::Isa& isa = cpu::chosen_isa()) const {
     return cpu::make_executor(graph, *weights, {kv, test_pages, 1024, threads}, *isa.kernels);
   }
 
   std::vector<Token> random_tokens(uint64_t seed, size_t count) const {
     std::vector<Token> tokens(count);
-    for (size_t i = 0; i < count; ++i) tokens[i] = static_cast<Token>(random_bits(seed, i) % graph.vocabulary());
+    for (size_t i = 0; i < count; ++i)
+      tokens[i] = static_cast<Token>(random_bits(seed, i) % graph.vocabulary());
     return tokens;
   }
 

@@ -21,7 +21,8 @@ TEST(Codec, DecodesEveryFormatAsTheGgufPackageDoes) {
   };
   ASSERT_EQ(header.tensors().size(), 20);
   for (size_t i = 0; i < header.tensors().size(); i += 2) {
-    EXPECT_EQ(decoded(header.tensors()[i]), decoded(header.tensors()[i + 1])) << header.tensors()[i].name;
+    EXPECT_EQ(decoded(header.tensors()[i]), decoded(header.tensors()[i + 1]))
+        << header.tensors()[i].name;
   }
 }
 
@@ -34,7 +35,7 @@ std::vector<float> round_trip(Format format, std::vector<float> values) {
 
 // The bounds are on the root mean square error of bell-shaped values, as a share of their own.
 constexpr std::pair<Format, double> error_bounds[] = {
-    {Format::f32, 0},       {Format::f16, 3e-4},   {Format::bf16, 2e-3},  {Format::q8_0, 0.006},
+    {Format::f32, 0},      {Format::f16, 3e-4},   {Format::bf16, 2e-3},  {Format::q8_0, 0.006},
     {Format::q6_k, 0.019}, {Format::q5_0, 0.044}, {Format::q4_k, 0.074}, {Format::q4_0, 0.088}};
 
 TEST(Codec, EncodesWithinEachFormatsError) {
@@ -55,7 +56,9 @@ TEST(Codec, EncodesWithinEachFormatsError) {
 TEST(Codec, KeepsConstantBlocks) {
   for (const auto& [format, bound] : error_bounds) {
     for (const float value : {0.0f, 0.5f, -0.5f}) {
-      EXPECT_THAT(round_trip(format, std::vector(256, value)), testing::Each(testing::FloatNear(value, 2e-3f))) << traits(format).name;
+      EXPECT_THAT(round_trip(format, std::vector(256, value)),
+                  testing::Each(testing::FloatNear(value, 2e-3f)))
+          << traits(format).name;
     }
   }
 }

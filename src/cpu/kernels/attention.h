@@ -63,19 +63,20 @@ inline void softmax(float* scores, Span visible, float scale, float* notes) {
 template <size_t height>
 constexpr size_t tile_width = 2 * height <= float_tile_rows ? 2 : 1;
 
-// A short tile is decoding, where the cache comes from memory.
+// A short tile is decoding, where the cache comes from memory. Each loop over strips then fetches
+// the `next` ones meanwhile.
 template <size_t height>
 constexpr bool streams = height < float_tile_rows;
 
 template <Format format, size_t height, size_t width>
 [[gnu::noinline]] void score_strips(const HeadLayout layout, const std::byte* keys, size_t strip,
-                                    const float* const* queries, float* scores) {
+                                    const std::byte* next, const float* const* queries,
+                                    float* scores) {
   Floats tile[height][width];
   for_tile<height, width>([&](size_t r, size_t c) { tile[r][c] = splat(0); });
   constexpr size_t step = width * lanes * element_bytes<format>;
-  const std::byte* stream = keys + key_index(layout, strip * lanes, 0) * element_bytes<format>;
   accumulate(tile, queries, 0, layout.dim, [&](size_t dim, size_t c) {
-    if (streams<height> && c == 0) prefetch<step, 8192>(stream + dim * step);
+    if (streams<height> && c == 0) prefetch<step>(next, dim * step);
     return load_keys<format>(layout, keys, strip + c, dim);
   });
   store_tile(tile, scores, segment_slots);
@@ -93,11 +94,13 @@ template <Format format, size_t height, size_t width>
     const float* rows[height];
     for (size_t r = 0; r < height; ++r) rows[r] = weights + r * segment_slots + first;
     constexpr size_t step = width * lanes * element_bytes<format>;
-    const std::byte* stream = values + value_index(0, strip) * element_bytes<format>;
+    const bool last = first + cache_page_slots >= slots.end;
+    const std::byte* next =
+        segment.pages[last ? slots.begin / cache_page_slots : page + 1] + layout.values_offset;
+    const size_t next_offset = value_index(0, last ? strip + width : strip) * element_bytes<format>;
     accumulate(tile, rows, most(slots.begin, first) - first,
                least(slots.end - first, cache_page_slots), [&](size_t slot, size_t c) {
-                 if (streams<height> && c == 0)
-                   prefetch<step, step * cache_page_slots>(stream + slot * step);
+                 if (streams<height> && c == 0) prefetch<step>(next, next_offset + slot * step);
                  return load_values<format>(layout, values, slot, strip + c);
                });
   }
@@ -129,12 +132,16 @@ void attend_tile(const HeadLayout& layout, const Segment& segment, float scale,
   // Lanes never mix here, so whatever lies in a strip's unwritten slots is simply masked later.
   alignas(vector_bytes) float scores[height * segment_slots];
   constexpr size_t width = tile_width<height>;
-  for (size_t strip = visible[0].begin / (width * lanes) * width;
-       strip * lanes < visible[height - 1].end; strip += width) {
-    const std::byte* keys = segment.pages[strip / page_strips];
-    if (keys)
-      score_strips<format, height, width>(layout, keys, strip % page_strips, vectors,
-                                          scores + strip * lanes);
+  const size_t first = visible[0].begin / (width * lanes) * width;
+  const size_t end = (visible[height - 1].end + lanes - 1) / lanes;
+  for (size_t strip = first; strip < end; strip += width) {
+    const size_t after = strip + width;
+    const std::byte* next =
+        after < end ? segment.pages[after / page_strips] +
+                          key_index(layout, after % page_strips * lanes, 0) * element_bytes<format>
+                    : segment.pages[first / page_strips] + layout.values_offset;
+    score_strips<format, height, width>(layout, segment.pages[strip / page_strips],
+                                        strip % page_strips, next, vectors, scores + strip * lanes);
   }
 
   const size_t stride = layout.padded_dim + lanes;

@@ -27,10 +27,10 @@ SLUICE_INLINE void with_count(size_t count, Body body) {
   if constexpr (limit > 1) with_count<limit - 1>(count, body);
 }
 
-// Asks for the `size` bytes that a stream will reach after `distance` more. The address may lie
-// past the end of the data, which a pointer may not.
-template <size_t size, size_t distance>
-SLUICE_INLINE void prefetch(const std::byte* at) {
+// Asks for `size` bytes from `distance` after `at`. They may lie past the end of the data, where a
+// pointer may not.
+template <size_t size>
+SLUICE_INLINE void prefetch(const std::byte* at, size_t distance) {
   const uintptr_t ahead = reinterpret_cast<uintptr_t>(at) + distance;
   SLUICE_UNROLL
   for (size_t i = 0; i < size; i += 64) {
@@ -140,12 +140,14 @@ SLUICE_INLINE void for_tile(Body body) {
 
 template <size_t height, size_t width>
 SLUICE_INLINE void load_tile(Floats (&tile)[height][width], const float* from, size_t stride) {
-  for_tile<height, width>([&](size_t r, size_t c) { tile[r][c] = load(from + r * stride + c * lanes); });
+  for_tile<height, width>(
+      [&](size_t r, size_t c) { tile[r][c] = load(from + r * stride + c * lanes); });
 }
 
 template <size_t height, size_t width>
 SLUICE_INLINE void store_tile(const Floats (&tile)[height][width], float* to, size_t stride) {
-  for_tile<height, width>([&](size_t r, size_t c) { store(to + r * stride + c * lanes, tile[r][c]); });
+  for_tile<height, width>(
+      [&](size_t r, size_t c) { store(to + r * stride + c * lanes, tile[r][c]); });
 }
 
 }  // namespace sluice::cpu::SLUICE_ISA

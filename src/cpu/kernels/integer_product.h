@@ -49,7 +49,8 @@ template <Format format>
 void quantise_row(const float* x, size_t columns, size_t row, size_t rows, std::byte* prepared) {
   using S = Shape<format>;
   for (size_t b = 0; b < columns / block_values; ++b, x += block_values) {
-    InputBlock<format>& block = reinterpret_cast<InputBlock<format>*>(prepared)[input_index(b, row, rows)];
+    InputBlock<format>& block =
+        reinterpret_cast<InputBlock<format>*>(prepared)[input_index(b, row, rows)];
     const Quantised values = quantise(load(x), load(x + lanes));
     const Ints both = values.codes[0] + values.codes[1];
     store_inputs<format>(reinterpret_cast<std::byte*>(block.words), values.codes);
@@ -67,7 +68,8 @@ void quantise_row(const float* x, size_t columns, size_t row, size_t rows, std::
 
 // Adds one block to the sums of `height` rows.
 template <Format format, size_t height, class Block>
-SLUICE_INLINE void add_block(const Block& weights, const InputBlock<format>* input, Floats (&sums)[height][1]) {
+SLUICE_INLINE void add_block(const Block& weights, const InputBlock<format>* input,
+                             Floats (&sums)[height][1]) {
   using S = Shape<format>;
   constexpr size_t steps = S::steps / S::parts;
   SLUICE_UNROLL
@@ -133,7 +135,8 @@ template <Format format, size_t rows>
 [[gnu::noinline]] void stream_panels(const std::byte* panels, size_t count, size_t stride,
                                      const std::byte* prepared, size_t columns, float* sums) {
   for (size_t b = 0; b < columns / block_values; ++b) {
-    const auto* input = reinterpret_cast<const InputBlock<format>*>(prepared) + input_index(b, 0, rows);
+    const auto* input =
+        reinterpret_cast<const InputBlock<format>*>(prepared) + input_index(b, 0, rows);
     for (size_t i = 0; i < count; ++i) {
       Floats tile[rows][1];
       load_tile(tile, sums + i * rows * lanes, lanes);

@@ -15,7 +15,7 @@ constexpr size_t lanes = 16;
 
 // A product of up to `streamed_rows` rows waits for memory, and reads so many panels at once.
 constexpr size_t streamed_rows = 4;
-constexpr size_t memory_streams = 4;
+constexpr size_t memory_streams = 2;
 
 // A packed matrix (see packing.h) times rows that Kernels::prepare_row has laid out for its format.
 struct Product {

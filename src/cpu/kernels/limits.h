@@ -43,11 +43,12 @@ inline double integer_loop(Format weights, size_t repeats) {
 }
 
 inline int32_t read_loop(const std::byte* bytes, size_t size) {
-  const size_t length = size / memory_streams / vector_bytes * vector_bytes;
+  constexpr size_t read_streams = 4;
+  const size_t length = size / read_streams / vector_bytes * vector_bytes;
   Ints seen = splat_word(0);
   for (size_t i = 0; i < length; i += vector_bytes) {
     SLUICE_UNROLL
-    for (size_t stream = 0; stream < memory_streams; ++stream)
+    for (size_t stream = 0; stream < read_streams; ++stream)
       seen = seen | load_words(bytes + stream * length + i);
   }
   return __builtin_bit_cast(int32_t, sum(as_floats(seen)));

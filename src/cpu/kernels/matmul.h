@@ -73,7 +73,7 @@ template <Format format, size_t height>
   for_tile<height, 1>([&](size_t r, size_t c) { tile[r][c] = splat(0); });
   accumulate(tile, rows, begin, end, [&](size_t k, size_t) {
     const std::byte* column = panel + k * lanes * element_bytes<format>;
-    if constexpr (height <= 2) prefetch<1, 2048>(column);
+    if constexpr (height <= 2) prefetch<1>(column, 1024);
     return load_as<format>(column);
   });
   for_tile<height, 1>(
@@ -115,11 +115,13 @@ inline void multiply(const Matmul& job, const Product& product, Panels panels, f
   with_format(product.format, [&]<Format format> {
     if constexpr (is_float<format>) {
       for (size_t i = 0; i < panels.count; ++i) {
-        float_panel<format>(weights + i * stride, product.input, job.rows, job.columns, sums + i * job.rows * lanes);
+        float_panel<format>(weights + i * stride, product.input, job.rows, job.columns,
+                            sums + i * job.rows * lanes);
       }
     } else if (job.rows <= streamed_rows) {
       with_count<streamed_rows>(job.rows, [&]<size_t rows> {
-        stream_panels<format, rows>(weights, panels.count, stride, product.input, job.columns, sums);
+        stream_panels<format, rows>(weights, panels.count, stride, product.input, job.columns,
+                                    sums);
       });
     } else {
       integer_panel<format>(weights, product.input, job.rows, job.columns, sums);
@@ -145,7 +147,8 @@ inline void multiply_and_store(const Matmul& job, Panels panels, float* sums) {
 inline void matmul(const Matmul& job, size_t first_panel, size_t end_panel, float* sums) {
   const size_t together = job.rows <= streamed_rows ? memory_streams : 1;
   const size_t step = (end_panel - first_panel) / together;
-  for (size_t i = 0; i < step; ++i) multiply_and_store(job, {first_panel + i, together, step}, sums);
+  for (size_t i = 0; i < step; ++i)
+    multiply_and_store(job, {first_panel + i, together, step}, sums);
   const size_t rest = first_panel + together * step;
   if (rest < end_panel) multiply_and_store(job, {rest, end_panel - rest, 1}, sums);
 }

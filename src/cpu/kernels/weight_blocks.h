@@ -47,7 +47,7 @@ class PackedBlock {
   SLUICE_INLINE PackedBlock(const std::byte* panel, size_t block)
       : stored_(panel + block / S::blocks * S::bytes), group_(block % S::blocks) {
     constexpr size_t share = S::bytes / S::blocks;
-    prefetch<share, S::bytes + 512>(panel + block * share);
+    prefetch<share>(panel + block * share, S::bytes + 512);
   }
 
   SLUICE_INLINE Ints codes(size_t step) const {
