@@ -94,6 +94,8 @@ Answer Generator::answer(Request request, const AnswerOptions& options) {
     answer.text += text;
     if (options.on_text && !text.empty()) options.on_text(text);
   };
+  // Without its opening tag, thinking would look like the answer.
+  const bool lacks_tag = request.starts_text && opens_thinking(tokenizer_, request.prompt);
   const Stopwatch watch;
   const RequestId id = engine_->submit(std::move(request));
   try {
@@ -103,7 +105,10 @@ Answer Generator::answer(Request request, const AnswerOptions& options) {
           !options.on_step ||
           options.on_step(std::min(event.tokens_read, answer.prompt_tokens), answer.prompt_tokens);
       if (event.token) {
-        if (answer.tokens.empty()) answer.ttft_ms = 1000 * watch.seconds();
+        if (answer.tokens.empty()) {
+          answer.ttft_ms = 1000 * watch.seconds();
+          if (lacks_tag) write("<think>\n");
+        }
         answer.tokens.push_back(*event.token);
         answer.logprobs.push_back(event.logprob);
       }

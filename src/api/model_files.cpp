@@ -48,7 +48,7 @@ ModelFiles::ModelFiles(const std::string& name, const ModelOptions& options, boo
 
 std::filesystem::path ModelFiles::required(const std::string& file) {
   if (!repository_->has(file))
-    fail("{} has no {}. Name a model that has one, or a GGUF file.", name_, file);
+    fail_missing(*repository_, file, "Name a model's folder that has one, or a GGUF file.");
   return repository_->path(file);
 }
 
@@ -69,6 +69,11 @@ const Tensors& ModelFiles::tensors() {
 Graph ModelFiles::graph(const std::optional<std::string>& quant) {
   Graph graph = build_graph(config());
   if (!random_weights_) {
+    // As in `transformers`, a head that was trained apart from the embedding wins over the config.
+    if (!gguf_ && config().flag("tie_word_embeddings", true) &&
+        has_own_head(*repository_, tensors())) {
+      graph = build_graph(config().overlaid({Json{{"tie_word_embeddings", false}}, name_}));
+    }
     check_tensors(graph, tensors(), name_);
     if (gguf_ && !quant) return with_stored_formats(std::move(graph), tensors());
   }

@@ -21,10 +21,11 @@ Sampling sampling_for(const AnswerOptions& options, const Config& generation) {
   return {
       .repetition_penalty = setting(options.repetition_penalty, "repetition_penalty", 1, 0.01, 100),
       .temperature = samples ? setting(options.temperature, "temperature", 1, 0, 100) : 0,
-      .top_k = options.top_k             ? *options.top_k
-               : generation.has("top_k") ? generation.count("top_k", 0)
-               : model_samples           ? 50
-                                         : 0,
+      .top_k = options.top_k                     ? *options.top_k
+               : generation.is_negative("top_k") ? 0
+               : generation.has("top_k")         ? generation.count("top_k", 0)
+               : model_samples                   ? 50
+                                                 : 0,
       .top_p = setting(options.top_p, "top_p", 1, 0, 1),
       .min_p = setting(options.min_p, "min_p", 0, 0, 1),
       .seed = options.seed ? *options.seed : std::random_device()()};

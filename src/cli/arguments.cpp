@@ -90,7 +90,8 @@ class Flags {
                                            std::is_integral_v<Number> ? "whole " : "", least, most,
                                            given));
             }
-            target = *parsed;
+            const Number number = *parsed;
+            target = number;
           });
   }
 

@@ -57,8 +57,8 @@ int eval_perplexity(const Arguments& arguments) {
                 {"random_weights", options.random_weights}});
     return 0;
   }
-  print(fmt::format("Perplexity: {:.4f} ({} tokens scored, in windows of {})\n", result.perplexity,
-                    with_commas(result.scored_tokens), with_commas(window)));
+  print(fmt::format("Perplexity: {:.4f} (window: {}; tokens scored: {})\n", result.perplexity,
+                    with_commas(window), with_commas(result.scored_tokens)));
   if (result.kl) print(fmt::format("KL divergence from f32: {:.6f}\n", *result.kl));
   return 0;
 }

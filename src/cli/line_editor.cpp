@@ -1,5 +1,7 @@
 #include "cli/line_editor.h"
 
+#include <unistd.h>
+
 #include <clocale>
 #include <cstdio>
 
@@ -8,8 +10,33 @@
 namespace sluice::cli {
 namespace {
 
-constexpr std::string_view fence = R"(""")";
 constexpr int remembered_lines = 1000;
+
+char* prompt(EditLine*) {
+  static char text[] = "> ";
+  return text;
+}
+
+// Asks the terminal to put marks around pasted text, whose line ends are then not taken for Enter.
+void mark_pastes(bool on) {
+  if (isatty(STDERR_FILENO)) std::fputs(on ? "\033[?2004h" : "\033[?2004l", stderr);
+}
+
+unsigned char insert_paste(EditLine* editor, wint_t) {
+  constexpr std::wstring_view end_mark = L"\033[201~";
+  std::wstring text;
+  for (wchar_t next = 0; !text.ends_with(end_mark); text += next == L'\r' ? L'\n' : next) {
+    if (el_wgetc(editor, &next) != 1) return CC_ERROR;
+  }
+  text.resize(text.size() - end_mark.size());
+  el_winsertstr(editor, text.c_str());
+  return CC_REFRESH;
+}
+
+unsigned char insert_line_end(EditLine* editor, wint_t) {
+  el_winsertstr(editor, L"\n");
+  return CC_REFRESH;
+}
 
 }  // namespace
 
@@ -22,13 +49,13 @@ LineEditor::LineEditor() : history_(history_init()) {
   el_set(editor_, EL_HIST, history, history_);
   el_set(editor_, EL_EDITOR, "emacs");
   el_set(editor_, EL_SIGNAL, 1);
-  el_set(editor_, EL_CLIENTDATA, &prompt_);
-  el_set(
-      editor_, EL_PROMPT, +[](EditLine* editor) {
-        std::string* prompt = nullptr;
-        el_get(editor, EL_CLIENTDATA, &prompt);
-        return prompt->data();
-      });
+  el_set(editor_, EL_PROMPT, prompt);
+  el_wset(editor_, EL_ADDFN, L"paste", L"", insert_paste);
+  el_wset(editor_, EL_ADDFN, L"line-end", L"", insert_line_end);
+  el_set(editor_, EL_BIND, "\033[200~", "paste", nullptr);
+  el_set(editor_, EL_BIND, "\033\n", "line-end", nullptr);
+  el_set(editor_, EL_BIND, "\033\r", "line-end", nullptr);
+  el_set(editor_, EL_BIND, "\t", "ed-insert", nullptr);
 }
 
 LineEditor::~LineEditor() {
@@ -36,32 +63,21 @@ LineEditor::~LineEditor() {
   history_end(history_);
 }
 
-std::optional<std::string> LineEditor::read_line(const char* prompt) {
-  prompt_ = prompt;
-  int length = 0;
-  const char* typed = el_gets(editor_, &length);
-  if (!typed) return std::nullopt;
-  std::string line = typed;
-  if (line.ends_with('\n')) line.pop_back();
-  HistEvent event;
-  if (!line.empty()) history(history_, &event, H_ENTER, line.c_str());
-  return line;
-}
-
 std::optional<std::string> LineEditor::read_message() {
   const InterruptGuard guard;
-  std::optional<std::string> message = read_line("> ");
-  if (message && message->starts_with(fence)) {
-    message->erase(0, fence.size());
-    while (message && !message->ends_with(fence)) {
-      const std::optional<std::string> line = read_line(". ");
-      message = line ? std::optional(*message + (message->empty() ? "" : "\n") + *line) : line;
-    }
-    if (message) message->resize(message->size() - fence.size());
+  int length = 0;
+  mark_pastes(true);
+  const char* typed = el_gets(editor_, &length);
+  mark_pastes(false);
+  if (!typed) {
+    note(guard.interrupted() ? "\nPress Ctrl-D or type /exit to leave." : "");
+    return guard.interrupted() ? std::optional<std::string>("") : std::nullopt;
   }
-  if (message) return message;
-  note(guard.interrupted() ? "\nPress Ctrl-D or type /exit to leave." : "");
-  return guard.interrupted() ? std::optional<std::string>("") : std::nullopt;
+  std::string message = typed;
+  message.erase(message.find_last_not_of(" \t\n") + 1);
+  HistEvent event;
+  if (!message.empty()) history(history_, &event, H_ENTER, message.c_str());
+  return message;
 }
 
 }  // namespace sluice::cli

@@ -15,13 +15,10 @@ class LineEditor {
   LineEditor& operator=(const LineEditor&) = delete;
   ~LineEditor();
 
-  // One line, or the lines between two """. Nothing at the end of input; empty after Ctrl-C.
+  // What was typed or pasted before Enter. Nothing at the end of input; empty after Ctrl-C.
   std::optional<std::string> read_message();
 
  private:
-  std::optional<std::string> read_line(const char* prompt);
-
-  std::string prompt_;
   EditLine* editor_;
   History* history_;
 };

@@ -1,3 +1,4 @@
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -54,12 +55,20 @@ bool filled_context(const Generator& generator, const Answer& answer) {
          answer.prompt_tokens + answer.tokens.size() == generator.context();
 }
 
+// Reading it unasked could wait for ever, or eat the input of a script's loop.
+bool has_unread_input() {
+  int bytes = 0;
+  return !isatty(STDIN_FILENO) && ioctl(STDIN_FILENO, FIONREAD, &bytes) == 0 && bytes > 0;
+}
+
 int answer_once(const Arguments& arguments) {
   const MarkedText input = read_input(arguments.files, arguments.text);
   if (input.text.empty() && !arguments.raw)
     throw UsageError("The prompt is empty. Give a PROMPT or a --file with text in it.");
   Generator generator(arguments.model, arguments.options);
   const bool chats = !arguments.raw && (generator.has_chat_template() || arguments.system);
+  if (has_unread_input())
+    note("Standard input was not read. Add --file - to put it in the prompt.");
   if (!chats && !arguments.raw) note("This model has no chat template, so it continues your text.");
   std::vector<Message> messages = opening(arguments);
   messages.push_back({"user", input.text});
@@ -119,8 +128,7 @@ class Chat {
 
  private:
   static constexpr auto help =
-      "Ctrl-C ends an answer, /clear starts again, and /exit or Ctrl-D leaves. Put \"\"\" around "
-      "several lines.";
+      "Ctrl-C ends an answer, Alt-Enter adds a line, /clear starts again, Ctrl-D leaves.";
 
   std::vector<Message> with_question(const std::string& question) const {
     std::vector<Message> messages = messages_;

@@ -26,7 +26,7 @@ class Cache {
         ThreadPool& pool);
 
   float* held(const HeldRow& row) const;
-  void store(const KvShape& shape, const float* keys, const float* values, PageId page,
+  void store(const KvShape& shape, const float* keys, const float* values, PageId id,
              size_t slot) const;
   void attend(const KvShape& shape, size_t heads, float scale, std::span<const AttentionRow> rows);
 

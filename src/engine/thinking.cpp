@@ -2,6 +2,14 @@
 
 namespace sluice {
 
+bool opens_thinking(const Tokenizer& tokenizer, std::span<const Token> prompt) {
+  while (!prompt.empty() &&
+         tokenizer.piece(prompt.back()).find_first_not_of(" \n") == std::string_view::npos) {
+    prompt = prompt.first(prompt.size() - 1);
+  }
+  return !prompt.empty() && prompt.back() == tokenizer.find("<think>");
+}
+
 bool ThinkingBudget::applies_to(const Tokenizer& tokenizer) {
   return tokenizer.find("<think>") && tokenizer.find("</think>");
 }
@@ -11,14 +19,8 @@ ThinkingBudget::ThinkingBudget(const Tokenizer& tokenizer, std::span<const Token
     : open_(tokenizer.find("<think>").value()),
       close_(tokenizer.find("</think>").value()),
       closing_(tokenizer.encode(MarkedText{"\n</think>\n\n"}, false)),
-      left_(budget) {
-  // Some templates open the tag themselves, at the very end of the prompt.
-  for (auto token = prompt.rbegin(); token != prompt.rend(); ++token) {
-    thinking_ = *token == open_;
-    if (thinking_ || tokenizer.piece(*token).find_first_not_of(" \n") != std::string_view::npos)
-      break;
-  }
-}
+      left_(budget),
+      thinking_(opens_thinking(tokenizer, prompt)) {}
 
 std::optional<Token> ThinkingBudget::forced() const {
   return thinking_ && left_ == 0 ? std::optional(closing_[written_]) : std::nullopt;

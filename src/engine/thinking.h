@@ -8,6 +8,9 @@
 
 namespace sluice {
 
+// Some templates open the <think> tag themselves, at the very end of the prompt.
+bool opens_thinking(const Tokenizer& tokenizer, std::span<const Token> prompt);
+
 // Ends a model's thinking after so many tokens, by writing the closing tag in its place.
 class ThinkingBudget {
  public:
@@ -25,7 +28,7 @@ class ThinkingBudget {
   std::vector<Token> closing_;
   size_t left_;
   size_t written_ = 0;  // of `closing_`
-  bool thinking_ = false;
+  bool thinking_;
 };
 
 }  // namespace sluice

@@ -1,5 +1,7 @@
 #include "formats/checkpoint.h"
 
+#include <algorithm>
+#include <array>
 #include <cstring>
 #include <nlohmann/json.hpp>
 
@@ -55,6 +57,22 @@ Tensors safetensors_tensors(Repository& repository, const Config& config) {
     tensors[name] = {.stored = std::move(stored), .transposed = transposed};
   }
   return tensors;
+}
+
+bool has_own_head(Repository& repository, const Tensors& tensors) {
+  const auto head = tensors.find("lm_head.weight");
+  const auto table =
+      tensors.find(tensors.contains("wte.weight") ? "wte.weight" : "embed_tokens.weight");
+  if (head == tensors.end() || table == tensors.end()) return false;
+  const StoredTensor& a = head->second.stored;
+  const StoredTensor& b = table->second.stored;
+  if (!a.format || a.format != b.format || a.shape != b.shape) return true;
+  const uint64_t size = stored_bytes(a);
+  const uint64_t sample = std::min<uint64_t>(size, 16 << 10);
+  return std::ranges::any_of(std::array{uint64_t{0}, size - sample}, [&](uint64_t at) {
+    return repository.read(a.file, a.offset + at, sample) !=
+           repository.read(b.file, b.offset + at, sample);
+  });
 }
 
 void read_rows(const File& file, const CheckpointTensor& tensor, size_t first_row, size_t rows,

@@ -27,6 +27,10 @@ Config read_model_config(const std::filesystem::path& path);
 
 Tensors safetensors_tensors(Repository& repository, const Config& config);
 
+// Whether the output head is stored, and differs from the embedding. Training a head changes all
+// its rows, so a few are enough to tell, before the rest is downloaded.
+bool has_own_head(Repository& repository, const Tensors& tensors);
+
 // A GGUF header, and the other parts of a split file, in the terms of `transformers`.
 Config gguf_config(Repository& repository, const GgufHeader& header, const Tensors& tensors);
 Config gguf_generation_config(const GgufHeader& header);

@@ -33,6 +33,10 @@ Config Config::overlaid(const Config& other) const {
   return {std::move(merged), source_};
 }
 
+Config Config::only(std::string_view key) const {
+  return {has(key) ? Json{{key, at(key)}} : Json::object(), source_};
+}
+
 Config Config::section(std::string_view key) const {
   if (has(key) && !at(key).is_object()) refuse(key, "it must be an object");
   return {has(key) ? at(key) : Json::object(), source_};
@@ -44,6 +48,10 @@ bool Config::has(std::string_view key) const {
 }
 
 bool Config::empty() const { return object_->empty(); }
+
+bool Config::is_negative(std::string_view key) const {
+  return has(key) && at(key).is_number() && at(key) < 0;
+}
 
 const Json& Config::at(std::string_view key) const {
   if (!has(key)) fail("{} has no value for \"{}\", which this model needs.", source_, key);
@@ -99,7 +107,7 @@ std::vector<double> Config::positives(std::string_view key) const {
 
 std::vector<Token> Config::tokens(std::string_view key) const {
   std::vector<Token> ids;
-  if (!has(key)) return ids;
+  if (!has(key) || is_negative(key)) return ids;
   // Iterating over a single value yields that value.
   for (const Json& id : at(key)) {
     if (!is_whole(id, 0, max_config_count)) refuse(key, "it must be a token id or a list of them");

@@ -26,11 +26,15 @@ class Config {
   // The keys of `other` replace ours.
   Config overlaid(const Config& other) const;
 
+  // This key alone, if we have it.
+  Config only(std::string_view key) const;
+
   // The object under `key`, or an empty one.
   Config section(std::string_view key) const;
 
   bool has(std::string_view key) const;
   bool empty() const;
+  bool is_negative(std::string_view key) const;
   bool flag(std::string_view key, bool fallback = false) const;
   std::string text(std::string_view key) const;
   std::vector<std::string> texts(std::string_view key) const;
@@ -40,7 +44,7 @@ class Config {
   double positive(std::string_view key) const;
   double positive_or(std::string_view key, double fallback) const;
   std::vector<double> positives(std::string_view key) const;
-  std::vector<Token> tokens(std::string_view key) const;  // none, one or a list
+  std::vector<Token> tokens(std::string_view key) const;  // none, one or a list; -1 is none
 
   // For a key that changes the arithmetic in a way that we do not implement. `harmless` is the
   // JSON value that means no change.

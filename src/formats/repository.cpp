@@ -41,4 +41,12 @@ std::unique_ptr<Repository> open_local(const fs::path& path) {
   return std::make_unique<LocalRepository>(path);
 }
 
+void fail_missing(const Repository& repository, std::string_view what, std::string_view advice) {
+  if (const auto outage = repository.outage()) {
+    fail("The download of {} is incomplete: {} is not in the cache. {}", repository.name(), what,
+         *outage);
+  }
+  fail("{} has no {}. {}", repository.name(), what, advice);
+}
+
 }  // namespace sluice

@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace sluice {
@@ -32,9 +33,16 @@ class Repository {
   // Where the file is on this machine, downloading it if it is not here yet.
   virtual std::filesystem::path path(const std::string& file) = 0;
 
+  // Why has() may have missed a file that exists: the network is out of reach.
+  virtual std::optional<std::string> outage() const { return std::nullopt; }
+
   // Brings several large files here: checks the free disk and announces their size first.
   virtual void fetch(std::span<const std::string> files) = 0;
 };
+
+// Reports that has() found no `what`.
+[[noreturn]] void fail_missing(const Repository& repository, std::string_view what,
+                               std::string_view advice);
 
 // A model folder, or a GGUF file with the folder that it lies in.
 std::unique_ptr<Repository> open_local(const std::filesystem::path& path);

@@ -89,7 +89,8 @@ Config rope_parameters(const Config& config) {
   config.refuse_unless("partial_rotary_factor", "1");
   config.refuse_unless("rope_interleaved", "false");
   const Config scaling = config.section("rope_scaling");
-  return scaling.empty() ? config.section("rope_parameters") : scaling;
+  return (scaling.empty() ? config.section("rope_parameters") : scaling)
+      .overlaid(config.only("original_max_position_embeddings"));
 }
 
 Rotary make_rotary(const Config& parameters, double theta, size_t head_dim, size_t max_positions) {

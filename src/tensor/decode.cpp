@@ -61,7 +61,8 @@ void decode_q6_k(const BlockQ6K& block, float* values) {
     const size_t run = i / 32 % 4;
     const int low = (block.nibbles[half * 64 + i % 64] >> (run / 2 * 4)) & 15;
     const int top = (block.top_bits[half * 32 + i % 32] >> (2 * run)) & 3;
-    values[i] = scale * block.groups[i / 16] * ((low | top << 4) - 32);
+    const int8_t group_scale = block.groups[i / 16];
+    values[i] = scale * group_scale * ((low | top << 4) - 32);
   }
 }
 

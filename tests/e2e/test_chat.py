@@ -6,7 +6,7 @@ import os
 import pexpect
 import pytest
 
-PROMPT = "\n> "
+PROMPT = "\x1b[?2004h> "
 
 
 @pytest.fixture
@@ -81,12 +81,9 @@ def test_ctrl_c_ends_the_answer_and_keeps_the_chat(chat, endless):
     assert leave(child) == 0
 
 
-def test_files_and_several_lines_make_the_first_message(chat, models, tmp_path):
+def test_a_file_a_paste_and_a_typed_line_make_one_message(chat, models, tmp_path):
     (tmp_path / "a.txt").write_text("0123456789")
     bare = tokens_in(say(chat(models / "llama", "--context", 40), "x" * 50))
     child = chat(models / "llama", "--context", 40, "--file", tmp_path / "a.txt")
-    child.sendline('"""')
-    child.expect_exact("\n. ")
-    child.sendline("x" * 50)
-    child.expect_exact("\n. ")
-    assert tokens_in(say(child, 'y"""')) == bare + len("0123456789\n\n" + "\ny")
+    keys = "x" * 50 + "\x1b[200~a\r\tb\x1b[201~" + "\x1b\rc\td"
+    assert tokens_in(say(child, keys)) == bare + len("0123456789\n\n" + "a\n\tb" + "\nc\td")

@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -102,6 +103,10 @@ def test_files_come_before_the_question(answer, models, tmp_path):
     )
 
 
+def test_piped_text_that_is_not_read_gets_a_note(sluice, models):
+    assert "--file -" in sluice("run", models / "llama", "hi", *SHORT, stdin="a secret").stderr
+
+
 def test_a_file_that_is_not_utf8_is_named(refusal, models, tmp_path):
     path = tmp_path / "notes.txt"
     path.write_text("café", encoding="utf-16")
@@ -157,7 +162,7 @@ def test_think_reaches_the_template_and_has_a_budget(answer, models):
     assert reply("on")["prompt_tokens"] == reply("off")["prompt_tokens"] + 2
     assert reply(3)["tokens"][:3] == reply("on")["tokens"][:3]
     assert reply(3)["tokens"][4] == 4
-    assert "\n</think>\n\n" in reply(3)["text"]
+    assert re.match(r"<think>\n.*\n</think>\n\n", reply(3)["text"], re.DOTALL)
 
 
 def test_a_model_without_a_template_continues_the_text(sluice, models):

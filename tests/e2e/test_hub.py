@@ -58,7 +58,7 @@ def test_pull_writes_pythons_layout_and_says_the_size(sluice, hub):
     assert (hub.folder / "refs/main").read_text() == hub.main
     assert {path.name for path in snapshot.iterdir()} == set(files)
     for name, data in files.items():
-        assert os.readlink(snapshot / name) == f"../../blobs/{etag_of(name, data)}"
+        assert (snapshot / name).readlink() == Path("../../blobs", etag_of(name, data))
         assert (snapshot / name).read_bytes() == data
     assert not list(hub.cache.rglob("*.incomplete"))
 

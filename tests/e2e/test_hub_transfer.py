@@ -6,6 +6,7 @@ import ssl
 import subprocess
 from contextlib import contextmanager
 
+import pexpect
 import pytest
 from fake_hub import MODELS, PROMPT, REPO, WEIGHTS, FakeHub, etag_of, model_files
 
@@ -77,6 +78,21 @@ def test_a_stalled_download_resumes(sluice, hub):
     hub.fault("download", WEIGHTS, times=1, cut_after=1000, stall=True)
     sluice("pull", REPO, env=hub.env | {"HF_HUB_DOWNLOAD_TIMEOUT": "1"})
     assert ranges(hub)[:2] == [None, "bytes=1000-"]
+
+
+def test_a_terminal_shows_a_bar_and_an_interruption_loses_nothing(
+    sluice, refusal, sluice_binary, hub
+):
+    hub.fault("download", WEIGHTS, times=1, cut_after=100_000, stall=True)
+    child = pexpect.spawn(str(sluice_binary), ["pull", REPO], env=os.environ | hub.env, timeout=60)
+    child.expect(r"\[#* +\] +\d+% [^\r]* of [\d.]+ KiB model.safetensors")
+    while sum(path.stat().st_size for path in hub.cache.rglob("*.incomplete")) < 100_000:
+        assert child.expect([pexpect.TIMEOUT, pexpect.EOF], timeout=0.05) == 0
+    child.sendintr()
+    child.wait()
+    assert "is incomplete" in refusal("run", REPO, *PROMPT, env=hub.env | {"HF_HUB_OFFLINE": "1"})
+    assert "%" not in sluice("run", REPO, *PROMPT, env=hub.env).stderr
+    assert ranges(hub) == [None, "bytes=100000-"]
 
 
 def test_a_200_reply_starts_again(sluice, hub, weights):

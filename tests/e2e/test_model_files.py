@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import struct
 
 import gguf
@@ -98,6 +99,22 @@ def test_a_tied_head_may_be_stored_too(logprobs, models, copy_model):
     tensors = read_tensors(path)
     write_tensors(path, tensors | {"lm_head.weight": tensors["model.embed_tokens.weight"]})
     assert logprobs(path.parent) == logprobs(models / "qwen3")
+
+
+def test_a_stored_head_that_differs_is_used_though_tied(logprobs, models, copy_model):
+    assert logprobs(copy_model("llama", tie_word_embeddings=True)) == logprobs(models / "llama")
+
+
+def test_an_index_whose_shards_are_gone_is_ignored(logprobs, models, copy_model):
+    folder = copy_model("qwen3")
+    shutil.copy(models / "llama-sharded" / "model.safetensors.index.json", folder)
+    assert logprobs(folder) == logprobs(models / "qwen3")
+
+
+def test_minus_one_means_none_in_a_generation_config(logprobs, models, copy_model):
+    folder = copy_model("llama")
+    (folder / "generation_config.json").write_text('{"top_k": -1, "eos_token_id": -1}')
+    assert logprobs(folder) == logprobs(models / "llama")
 
 
 def test_a_missing_or_misshapen_tensor_is_named(refusal, copy_model):

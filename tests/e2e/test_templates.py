@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 from transformers import AutoTokenizer
 
+pytestmark = pytest.mark.real_model
+
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 TOOL = {

@@ -9,7 +9,7 @@ import transformers
 
 DATA = Path(__file__).resolve().parents[1] / "data"
 NEUTRAL = {"repetition_penalty": 1.0, "temperature": 1.0, "top_k": 0, "top_p": 1.0, "min_p": 0.0}
-SAMPLING = [
+SAMPLING: list[dict[str, float]] = [
     {},
     {"temperature": 0.5},
     {"top_k": 4},

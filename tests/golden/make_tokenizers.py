@@ -184,7 +184,7 @@ def close_twin(writer: gguf.GGUFWriter) -> None:
 
 def tokens_and_types(tokenizer: Tokenizer) -> tuple[list[str], list[int]]:
     tokens = [tokenizer.id_to_token(id) for id in range(tokenizer.get_vocab_size())]
-    types = [gguf.TokenType.NORMAL] * len(tokens)
+    types: list[int] = [gguf.TokenType.NORMAL] * len(tokens)
     for id, added in tokenizer.get_added_tokens_decoder().items():
         types[id] = gguf.TokenType.CONTROL if added.special else gguf.TokenType.USER_DEFINED
     return tokens, types

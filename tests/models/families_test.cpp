@@ -29,6 +29,7 @@ TEST(Families, HaveTheDefaultsOfTransformers) {
     EXPECT_EQ(graph.trained_context, wanted.count("context"));
     EXPECT_EQ(graph.layers[0].cache.window.value_or(0), wanted.count("first_window", 0));
     std::vector<double> lowest;
+    lowest.reserve(graph.rotaries.size());
     for (const Rotary& rotary : graph.rotaries) lowest.push_back(rotary.frequencies.back());
     std::ranges::sort(lowest);
     EXPECT_THAT(lowest, testing::Pointwise(testing::DoubleNear(1e-10),
@@ -53,6 +54,14 @@ TEST(Families, ExtendTheContextByYarnsFactor) {
   const auto yarn =
       R"("rope_scaling": {"type": "yarn", "factor": 4, "original_max_position_embeddings": 32768},)";
   EXPECT_EQ(graph_of("qwen2", yarn).trained_context, 131072);
+}
+
+TEST(Families, TakeTheOriginalContextFromOutsideTheScaling) {
+  const auto inside =
+      R"("rope_scaling": {"type": "yarn", "factor": 4, "original_max_position_embeddings": 32},)";
+  const auto outside =
+      R"("rope_scaling": {"type": "yarn", "factor": 4}, "original_max_position_embeddings": 32,)";
+  EXPECT_EQ(graph_of("llama", outside).rotaries, graph_of("llama", inside).rotaries);
 }
 
 TEST(Families, SlideWhereQwensConfigSays) {

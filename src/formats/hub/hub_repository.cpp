@@ -40,14 +40,13 @@ class HubRepository final : public Repository {
         offline_by_choice_(settings.offline) {
     pin_commit();
     if (!tag_.empty() || !has_safetensors_model()) gguf_file_ = find_gguf();
-    if (!gguf_file_ && outage_ && !holds_weights()) {
-      if (cache_.files(commit_).empty()) fail_uncached(name(), *outage_);
-      options_.note(fmt::format("The weights of {} are not in the cache.", id_));
-    }
+    if (!gguf_file_ && outage_ && cache_.files(commit_).empty()) fail_uncached(name(), *outage_);
   }
 
   std::string name() const override { return tag_.empty() ? id_ : id_ + ":" + tag_; }
   std::optional<std::string> gguf_file() override { return gguf_file_; }
+
+  std::optional<std::string> outage() const override { return outage_; }
 
   bool has(const std::string& file) override {
     if (cache_.has(commit_, file)) return true;
