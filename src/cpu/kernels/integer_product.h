@@ -24,7 +24,8 @@ struct InputBlock {
   float total;  // of the values, which meets the weights' offset
 };
 
-// A template, so that an instruction set with no use for wide codes need not provide for them.
+// These are templates, so that an instruction set with no use for wide codes need not provide for
+// them.
 template <Format format, class Vector>
 SLUICE_INLINE void store_inputs(std::byte* words, const Vector (&codes)[2]) {
   for (size_t half = 0; half < 2; ++half) {
@@ -33,6 +34,15 @@ SLUICE_INLINE void store_inputs(std::byte* words, const Vector (&codes)[2]) {
     } else {
       store_i8(words + half * lanes, codes[half]);
     }
+  }
+}
+
+template <Format format, class Vector>
+SLUICE_INLINE uint32_t chain_start(Vector inputs) {
+  if constexpr (Shape<format>::wide) {
+    return halves_start(inputs, Shape<format>::zero);
+  } else {
+    return dot_start(inputs, Shape<format>::zero);
   }
 }
 
@@ -56,12 +66,8 @@ void quantise_row(const float* x, size_t columns, size_t row, size_t rows, std::
     store_inputs<format>(reinterpret_cast<std::byte*>(block.words), values.codes);
     block.scale = values.scale;
     if constexpr (S::has_offset) block.total = values.scale * sum(to_floats(both));
-    if constexpr (S::wide) {
-      block.starts[0] = (0 - S::zero) * static_cast<int32_t>(sum(to_floats(both)));
-    } else if constexpr (S::zero != 0) {
-      for (size_t part = 0; part < S::parts; ++part) {
-        block.starts[part] = dot_start(S::parts == 1 ? both : values.codes[part], S::zero);
-      }
+    for (size_t part = 0; S::zero != 0 && part < S::parts; ++part) {
+      block.starts[part] = chain_start<format>(S::parts == 1 ? both : values.codes[part]);
     }
   }
 }

@@ -149,11 +149,16 @@ inline Ints dot_bytes(Ints chain, Ints codes, Ints inputs) {
           in_order(_mm256_add_epi16(chain.high, _mm256_maddubs_epi16(codes.high, inputs.high)))};
 }
 
-inline uint32_t dot_start(Ints inputs, uint32_t zero) {
+// The sums of the lanes that are 0 or 1 modulo 4, and of the rest.
+inline __m128i paired_sums(Ints inputs) {
   const __m256i eight = _mm256_add_epi32(inputs.low, inputs.high);
   const __m128i four =
       _mm_add_epi32(_mm256_castsi256_si128(eight), _mm256_extracti128_si256(eight, 1));
-  const __m128i two = _mm_hadd_epi32(four, four);
+  return _mm_hadd_epi32(four, four);
+}
+
+inline uint32_t dot_start(Ints inputs, uint32_t zero) {
+  const __m128i two = paired_sums(inputs);
   return _mm_cvtsi128_si32(
       _mm_mullo_epi16(_mm_packs_epi32(two, two), _mm_set1_epi16(static_cast<int16_t>(0 - zero))));
 }
@@ -168,6 +173,11 @@ inline Ints dot_total(Ints chain) {
 inline Ints dot_halves(Ints chain, Ints codes, Ints inputs) {
   return {in_order(_mm256_add_epi32(chain.low, _mm256_madd_epi16(codes.low, inputs.low))),
           in_order(_mm256_add_epi32(chain.high, _mm256_madd_epi16(codes.high, inputs.high)))};
+}
+
+inline uint32_t halves_start(Ints inputs, uint32_t zero) {
+  const __m128i two = paired_sums(inputs);
+  return (0 - zero) * static_cast<uint32_t>(_mm_cvtsi128_si32(_mm_hadd_epi32(two, two)));
 }
 
 // Stores each four values in the order 0, 2, 1, 3, to meet the even and the odd bytes of a word.
