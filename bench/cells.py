@@ -18,16 +18,20 @@ class Workload:
     generate: int = 0
     depth: int = 0
     repeat: int = 2
+    follows: "Workload | None" = None
 
 
 # Each setting costs a long cell a whole 4,096-token prefill, so only short cells try more than
-# the attention kernel. llama-bench has no switch for repacking, which is always on.
+# the attention kernel, and a long cell adds what else won in the short one that it follows.
+# llama-bench has no switch for repacking, which is always on.
 ATTENTION = ("-fa on", "-fa off")
+PREFILL = Workload("prefill 512", (*ATTENTION, "-fa on -ub 128", "-fa off -ub 128"), prompt=512)
+DECODE = Workload("decode at 0", (*ATTENTION, "-fa on -lm none", "-fa off -lm none"), generate=32)
 WORKLOADS = (
-    Workload("prefill 512", (*ATTENTION, "-fa on -ub 128", "-fa off -ub 128"), prompt=512),
-    Workload("prefill 4096", ATTENTION, prompt=4096, repeat=1),
-    Workload("decode at 0", (*ATTENTION, "-fa on -lm none", "-fa off -lm none"), generate=32),
-    Workload("decode at 4096", ATTENTION, generate=32, depth=4096),
+    PREFILL,
+    Workload("prefill 4096", ATTENTION, prompt=4096, repeat=1, follows=PREFILL),
+    DECODE,
+    Workload("decode at 4096", ATTENTION, generate=32, depth=4096, follows=DECODE),
 )
 
 

@@ -10,6 +10,7 @@ import os
 import re
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import ceiling
@@ -28,9 +29,17 @@ def processor() -> str:
     return f"{name[1]} ({', '.join(f'{key.lower()} {value}' for key, value in numbers)})"
 
 
+def candidate_settings(cell: Cell, results: Results) -> list[str]:
+    extra: list[str] = []
+    if short := cell.workload.follows:
+        trials = results.peer_trials(replace(cell, workload=short).name)
+        extra = max(trials, key=trials.__getitem__, default="").split()[2:]
+    return [" ".join([setting, *extra]) for setting in cell.workload.peer_settings]
+
+
 def best_peer_rate(peer: Path, model: Path, cell: Cell, results: Results) -> tuple[str, float]:
     """The peer's best setting, and a rate measured with it during this call."""
-    settings = cell.workload.peer_settings
+    settings = candidate_settings(cell, results)
     fresh = {}
     for setting in settings:
         if setting not in results.peer_trials(cell.name):

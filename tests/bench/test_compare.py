@@ -69,6 +69,13 @@ def test_only_the_first_round_tries_every_setting(bench, capsys):
     assert "| 60.0 | 30.0 (`-fa off`) | 2.00x |" in capsys.readouterr().out
 
 
+def test_a_long_cell_adds_what_won_in_the_short_one(bench, capsys):
+    rate = 'case "$*" in *"on -lm none"*) r=40;; *none*) r=35;; *) r=30;; esac'
+    bench.program("peer", rate + '\necho "{\\"avg_ts\\": $r}"')
+    bench.run("--rounds=1", only="decode")
+    assert "4096 | 60.0 | 40.0 (`-fa on -lm none`)" in capsys.readouterr().out
+
+
 def test_a_rerun_adds_only_the_missing_rounds(bench):
     bench.run("--rounds=2")
     bench.run("--rounds=3")
