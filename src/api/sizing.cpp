@@ -11,7 +11,13 @@
 namespace sluice {
 namespace {
 
-constexpr size_t default_chunk = 256;
+// Longer chunks unpack the weights less often, but a wide model's rows take much memory.
+size_t default_chunk(const Graph& graph) {
+  constexpr size_t scratch_budget = size_t{64} << 20;
+  size_t rows = 256;
+  while (rows > 64 && scratch_bytes(graph, rows) > scratch_budget) rows /= 2;
+  return rows;
+}
 
 // The program, its libraries and a tokenizer.
 constexpr uint64_t fixed_bytes = uint64_t{48} << 20;
@@ -63,7 +69,8 @@ Sizing size_for(const Graph& graph, const ModelOptions& options, size_t sequence
   const size_t wanted = wanted_context(graph, options);
   ExecutorSettings settings{
       .kv = kv_format(options.kv),
-      .max_rows = std::max(sequences, std::min(options.chunk.value_or(default_chunk), wanted)),
+      .max_rows =
+          std::max(sequences, std::min(options.chunk.value_or(default_chunk(graph)), wanted)),
       .threads = options.threads.value_or(usable_cores())};
   const uint64_t limit = options.memory_limit.value_or(available_memory());
   const uint64_t without_cache =

@@ -120,7 +120,8 @@ class Flags {
     ModelOptions& options = arguments_.options;
     memory_flags(context_help);
     number<size_t>("--threads", options.threads, 1, max_threads, "Default: one for each core");
-    number<size_t>("--chunk", options.chunk, 1, max_chunk, "Prompt rows a step (default 256)");
+    number<size_t>("--chunk", options.chunk, 1, max_chunk,
+                   "Prompt rows a step (default: up to 256)");
     only("--device", "cpu", "Where the model runs");
     only("--prefill", "dense", "How the prompt is read");
     only("--memory", "full", "What the model attends to");
