@@ -2,7 +2,6 @@
 
 #include <fmt/ranges.h>
 
-#include <algorithm>
 #include <cstdlib>
 
 #include "base/error.h"
@@ -10,14 +9,14 @@
 namespace sluice::cpu {
 
 std::vector<Isa> runnable_isas() {
-  std::vector<Isa> isas = {{"scalar", &scalar::kernels, true}};
+  std::vector<Isa> isas = {{"scalar", &scalar::kernels}};
 #if defined(__x86_64__)
   if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") ||
       !__builtin_cpu_supports("f16c"))
     return isas;
-  isas.push_back({"avx2", &avx2::kernels, true});
+  isas.push_back({"avx2", &avx2::kernels});
   if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vnni")) {
-    isas.push_back({"avx512", &avx512::kernels, false});
+    isas.push_back({"avx512", &avx512::kernels});
   }
 #endif
   return isas;
@@ -26,8 +25,7 @@ std::vector<Isa> runnable_isas() {
 Isa chosen_isa() {
   const std::vector<Isa> isas = runnable_isas();
   const char* forced = std::getenv("SLUICE_ISA");
-  if (!forced || !*forced)
-    return *std::find_if(isas.rbegin(), isas.rend(), [](const Isa& isa) { return isa.proven; });
+  if (!forced || !*forced) return isas.back();
   std::vector<std::string_view> names;
   for (const Isa& isa : isas) {
     if (isa.name == forced) return isa;

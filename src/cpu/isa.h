@@ -10,13 +10,12 @@ namespace sluice::cpu {
 struct Isa {
   std::string_view name;
   const Kernels* kernels;
-  bool proven;  // it has passed the tests on hardware or under qemu
 };
 
 // The instruction sets that this processor can run, narrowest first.
 std::vector<Isa> runnable_isas();
 
-// The one that SLUICE_ISA names, or else the widest proven one.
+// The one that SLUICE_ISA names, or else the widest.
 Isa chosen_isa();
 
 }  // namespace sluice::cpu

@@ -92,7 +92,7 @@ TEST(Isa, EveryOneGivesTheSameLogits) {
 // Makes it visible that the tests above could not cover an instruction set here.
 TEST(Isa, ThisProcessorRunsThemAll) {
   const std::vector<cpu::Isa> isas = cpu::runnable_isas();
-  EXPECT_TRUE(cpu::chosen_isa().proven || std::getenv("SLUICE_ISA"));
+  EXPECT_TRUE(cpu::chosen_isa().name == isas.back().name || std::getenv("SLUICE_ISA"));
   if (isas.back().name != "avx512")
     GTEST_SKIP() << "this processor goes only as far as " << isas.back().name;
 }

@@ -108,12 +108,18 @@ SLUICE_INLINE void add_block(const Block& weights, const InputBlock<format>* inp
   }
 }
 
+// Meanwhile fetches as many packed blocks from `next`, unless that is null.
 template <Format format, size_t height>
 [[gnu::noinline]] void add_unpacked(const UnpackedBlock<format>* slab, size_t blocks,
-                                    const InputBlock<format>* input, float* sums) {
+                                    const InputBlock<format>* input, const std::byte* next,
+                                    float* sums) {
+  constexpr size_t bytes = Shape<format>::block_bytes;
   Floats tile[height][1];
   load_tile(tile, sums, lanes);
-  for (size_t b = 0; b < blocks; ++b) add_block(slab[b], input + b, tile);
+  for (size_t b = 0; b < blocks; ++b) {
+    if (next) prefetch<bytes>(next, b * bytes);
+    add_block(slab[b], input + b, tile);
+  }
   store_tile(tile, sums, lanes);
 }
 
@@ -127,9 +133,11 @@ void integer_panel(const std::byte* panel, const std::byte* prepared, size_t row
     const auto* input = reinterpret_cast<const InputBlock<format>*>(prepared) + first * rows;
     UnpackedBlock<format> slab[slab_blocks];
     for (size_t b = 0; b < blocks; ++b) slab[b].fill({panel, first + b});
+    const std::byte* next = panel + (first + blocks) * Shape<format>::block_bytes;
     for (size_t row = 0; row < rows; row += integer_tile_rows) {
       with_count<integer_tile_rows>(least(integer_tile_rows, rows - row), [&]<size_t height> {
-        add_unpacked<format, height>(slab, blocks, input + row * slab_blocks, sums + row * lanes);
+        add_unpacked<format, height>(slab, blocks, input + row * slab_blocks,
+                                     row == 0 ? next : nullptr, sums + row * lanes);
       });
     }
   }

@@ -14,7 +14,7 @@ namespace sluice::cpu {
 constexpr size_t lanes = 16;
 
 // A product of up to `streamed_rows` rows waits for memory, and reads so many panels at once.
-constexpr size_t streamed_rows = 4;
+constexpr size_t streamed_rows = 8;
 constexpr size_t memory_streams = 2;
 
 // A packed matrix (see packing.h) times rows that Kernels::prepare_row has laid out for its format.

@@ -31,7 +31,7 @@ double integer_loop_of(size_t repeats) {
     hide(slab);
     hide(input);
     hide(sums);
-    add_unpacked<format, integer_tile_rows>(slab, slab_blocks, input, sums);
+    add_unpacked<format, integer_tile_rows>(slab, slab_blocks, input, nullptr, sums);
   }
   return 2.0 * integer_tile_rows * slab_blocks * block_values * lanes *
          static_cast<double>(repeats);

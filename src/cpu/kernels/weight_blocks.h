@@ -37,6 +37,7 @@ struct Shape {
                                   : five_bits              ? 5
                                                            : 4;
   static constexpr size_t bytes = fields_bytes + words * vector_bytes;
+  static constexpr size_t block_bytes = bytes / blocks;
 };
 
 template <Format format>
@@ -46,8 +47,7 @@ class PackedBlock {
 
   SLUICE_INLINE PackedBlock(const std::byte* panel, size_t block)
       : stored_(panel + block / S::blocks * S::bytes), group_(block % S::blocks) {
-    constexpr size_t share = S::bytes / S::blocks;
-    prefetch<share>(panel + block * share, S::bytes + 512);
+    prefetch<S::block_bytes>(panel + block * S::block_bytes, S::bytes + 512);
   }
 
   SLUICE_INLINE Ints codes(size_t step) const {
