@@ -42,7 +42,8 @@ def prefill_seconds(
             continue
         is_late = tensor.name.startswith((last_layer, "token_embd."))
         needed_rows = 1 if is_late and not tensor.name.startswith(cache_writes) else rows
-        rate = rates["int4_ops" if tensor.type_name.startswith("Q4") else "int8_ops"]
+        # Codes of up to six bits share one loop.
+        rate = rates["int8_ops" if tensor.type_name == "Q8_0" else "int4_ops"]
         seconds += 2 * tensor.elements * needed_rows / rate
 
     query_key_pairs = (shape.layers - 1) * rows * (rows + 1) // 2 + rows

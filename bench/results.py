@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 # Raise it when a workload or the way to compute a limit changes, so that old records stop counting.
-VERSION = 1
+VERSION = 2
 
 Record = dict[str, Any]
 

@@ -139,7 +139,7 @@ def test_table_runs_nothing_and_fails_on_a_cell_without_results(bench, capsys):
 def test_limits_match_a_count_by_hand(tmp_path):
     make_models.write_f16(TINY, tmp_path / "tiny.gguf")
     tensors = [
-        replace(tensor, type_name="Q4_K" if "ffn" in tensor.name else "Q6_K")
+        replace(tensor, type_name="Q5_0" if "ffn" in tensor.name else "Q8_0")
         for tensor in ceiling.read_tensors(tmp_path / "tiny.gguf")
     ]
     # A layer has 128 weights in Q and the output, 64 in K and V, and 384 in the feed-forward.
