@@ -152,10 +152,19 @@ template <Format format, size_t rows>
     const auto* input =
         reinterpret_cast<const InputBlock<format>*>(prepared) + input_index(b, 0, rows);
     for (size_t i = 0; i < count; ++i) {
-      Floats tile[rows][1];
-      load_tile(tile, sums + i * rows * lanes, lanes);
-      add_block(PackedBlock<format>(panels + i * stride, b), input, tile);
-      store_tile(tile, sums + i * rows * lanes, lanes);
+      const PackedBlock<format> block(panels + i * stride, b);
+      const auto add_tile = [&]<size_t height>(size_t row) {
+        Floats tile[height][1];
+        load_tile(tile, sums + (i * rows + row) * lanes, lanes);
+        add_block(block, input + row * slab_blocks, tile);
+        store_tile(tile, sums + (i * rows + row) * lanes, lanes);
+      };
+      // Unpacking a block again for each tile costs less than sums that leave the registers.
+      constexpr size_t rest = rows % integer_tile_rows;
+#pragma GCC unroll 1
+      for (size_t row = 0; row + integer_tile_rows <= rows; row += integer_tile_rows)
+        add_tile.template operator()<integer_tile_rows>(row);
+      if constexpr (rest > 0) add_tile.template operator()<rest>(rows - rest);
     }
   }
 }

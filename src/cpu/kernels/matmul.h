@@ -131,6 +131,14 @@ inline void multiply(const Matmul& job, const Product& product, Panels panels, f
 
 inline void multiply_and_store(const Matmul& job, Panels panels, float* sums) {
   float* gates = sums + panels.count * job.rows * lanes;
+  // A few rows' results are scattered over lines that another core used last.
+  for (size_t i = 0; job.rows <= streamed_rows && i < panels.count; ++i) {
+    const size_t first = (panels.first + i * panels.step) * lanes;
+    for (size_t row = 0; row < job.rows; ++row) {
+      __builtin_prefetch(job.out[row] + first, 1);
+      if (job.residual) __builtin_prefetch(job.residual[row] + first);
+    }
+  }
   if (job.gate.panels) multiply(job, job.gate, panels, gates);
   multiply(job, job.main, panels, sums);
   for (size_t i = 0; i < panels.count; ++i) {

@@ -52,7 +52,7 @@ class PackedBlock {
 
   SLUICE_INLINE Ints codes(size_t step) const {
     if constexpr (S::wide) {
-      return bits(word(step / 2), step % 2 * 8, 0x00FF00FF);
+      return step % 2 == 0 ? word(step / 2) & splat_word(0x00FF00FF) : odd_bytes(word(step / 2));
     } else if constexpr (format == Format::q8_0) {
       return word(step);
     } else if constexpr (format == Format::q6_k) {

@@ -129,6 +129,10 @@ inline Ints operator>>(Ints a, int bits) {
   return {_mm256_srli_epi32(a.low, bits), _mm256_srli_epi32(a.high, bits)};
 }
 
+inline Ints odd_bytes(Ints a) {
+  return {_mm256_srli_epi16(a.low, 8), _mm256_srli_epi16(a.high, 8)};
+}
+
 inline Floats as_floats(Ints x) {
   return {_mm256_castsi256_ps(x.low), _mm256_castsi256_ps(x.high)};
 }

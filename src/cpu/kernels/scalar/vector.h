@@ -134,6 +134,9 @@ inline Ints operator>>(Ints a, int bits) {
   return each<Ints>([&](size_t i) { return a.lane[i] >> bits; });
 }
 
+// The second and fourth byte of each lane, as two 16-bit numbers.
+inline Ints odd_bytes(Ints a) { return (a >> 8) & splat_word(0x00FF00FF); }
+
 inline Floats as_floats(Ints x) { return __builtin_bit_cast(Floats, x); }
 inline Ints as_ints(Floats x) { return __builtin_bit_cast(Ints, x); }
 inline Floats to_floats(Ints x) {
