@@ -20,6 +20,7 @@ set(SLUICE_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
 include(GNUInstallDirs)
 include(cmake/compiler.cmake)
 include(cmake/dependencies.cmake)
+include(cmake/embed.cmake)
 add_subdirectory(src)
 
 add_executable(sluice-limits bench/limits.cpp)

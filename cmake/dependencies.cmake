@@ -8,3 +8,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(pcre2 REQUIRED IMPORTED_TARGET libpcre2-8)
 pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 pkg_check_modules(libedit REQUIRED IMPORTED_TARGET libedit)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+find_package(Boost 1.81 REQUIRED CONFIG)
+find_file(MARKED_JS marked.min.js REQUIRED PATH_SUFFIXES share/javascript/marked
+          DOC "marked, the chat page's Markdown library")

@@ -9,7 +9,7 @@ function(sluice_library folder)
   target_link_libraries(sluice_${folder} PUBLIC ${arg_USES} ${arg_LINKS})
 endfunction()
 
-sluice_library(base LINKS fmt::fmt Threads::Threads PkgConfig::utf8proc)
+sluice_library(base LINKS fmt::fmt Threads::Threads PkgConfig::utf8proc PkgConfig::xxhash)
 
 sluice_library(tensor USES base)
 # These have loops over every weight or logit, which the compiler makes vectors of only at -O3.
@@ -43,7 +43,11 @@ sluice_library(eval USES engine)
 
 sluice_library(api USES eval models cpu)
 
-sluice_library(cli USES api LINKS CLI11::CLI11 PkgConfig::libedit)
+sluice_library(server USES api LINKS Boost::headers)
+file(GLOB page_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/web/*)
+embed_text(sluice_server page_files.inc ${page_files} ${MARKED_JS})
+
+sluice_library(cli USES server LINKS CLI11::CLI11 PkgConfig::libedit)
 target_compile_definitions(sluice_cli PRIVATE SLUICE_VERSION="${PROJECT_VERSION}")
 
 add_executable(sluice cli/main.cpp)

@@ -25,6 +25,10 @@ struct ModelOptions {
   std::optional<uint64_t> memory_limit;
   /// Use seeded weights in place of the model's own, to time its shape.
   bool random_weights = false;
+  /// A folder in which what has been read of prompts outlives the process.
+  std::optional<std::string> cache_dir;
+  /// Bytes that the folder may hold.
+  uint64_t cache_size = uint64_t{8} << 30;
 
   /// Told of things that a person might want to know, such as the size of a download.
   std::function<void(std::string_view note)> on_note;
@@ -69,6 +73,8 @@ struct Answer {
   /// For each token, the log-softmax before any sampling setting.
   std::vector<double> logprobs;
   size_t prompt_tokens = 0;
+  /// Those of the prompt that did not have to be read.
+  size_t cached_tokens = 0;
   FinishReason finish_reason = FinishReason::cancelled;
   /// From the start of reading the prompt.
   double ttft_ms = 0;

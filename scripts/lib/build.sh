@@ -2,8 +2,15 @@
 
 build_packages=(
   g++ cmake ninja-build pkg-config ca-certificates libfmt-dev nlohmann-json3-dev libcli11-dev
-  libcurl4-openssl-dev libssl-dev libpcre2-dev libutf8proc-dev libedit-dev
+  libcurl4-openssl-dev libssl-dev libpcre2-dev libutf8proc-dev libedit-dev libxxhash-dev
+  libjs-marked
 )
+# Debian 12's default Boost is too old.
+if grep -qsx VERSION_CODENAME=bookworm /etc/os-release; then
+  build_packages+=(libboost1.81-dev)
+else
+  build_packages+=(libboost-dev)
+fi
 
 install_toolchain() {
   install_packages "$@" || return

@@ -29,7 +29,9 @@ run_ctest() { ctest --preset "$@" --parallel "$(job_count)" --no-tests=error; }
 
 run_pytest() {
   need_python tests/requirements.txt
-  SLUICE_BINARY=$root/build/$1/sluice pytest "${@:2}" tests
+  # The page's tests say so themselves if it is missing.
+  install_packages chromium || true
+  SLUICE_BINARY=$root/build/$1/sluice pytest "${@:2}"
 }
 
 check_clang_format() {
@@ -83,6 +85,7 @@ check_asan() {
 check_tsan() {
   build_sanitized tsan
   run_ctest tsan -L 'base|cpu|engine|api'
+  run_pytest tsan tests/e2e/server/test_{load,safety}.py
 }
 
 # Takes the emulator to run under, if any.

@@ -18,11 +18,11 @@ Model& Model::operator=(Model&&) noexcept = default;
 Model::~Model() = default;
 
 Answer Model::generate(std::string_view prompt, const AnswerOptions& options) {
-  return impl_->answer(impl_->text_request({std::string(prompt)}, options), options);
+  return impl_->answer(impl_->prompter().text_request({std::string(prompt)}, options), options);
 }
 
 Answer Model::chat(const std::vector<Message>& messages, const AnswerOptions& options) {
-  return impl_->answer(impl_->chat_request(messages, options), options);
+  return impl_->answer(impl_->prompter().chat_request(messages, options), options);
 }
 
 size_t Model::context() const { return impl_->context(); }

@@ -13,6 +13,8 @@ namespace sluice {
 namespace {
 
 constexpr auto default_quantisation = "q8_0";
+constexpr auto stand_in_template =
+    "{% for m in messages %}{{ m.role }}: {{ m.content }}\n{% endfor %}assistant:";
 constexpr auto generation_file = "generation_config.json";
 
 // A GGUF file often names only one of the tokens that end a turn.
@@ -93,11 +95,19 @@ std::vector<std::string> ModelFiles::files_to_fetch(const Graph& graph) {
   return files;
 }
 
+bool ModelFiles::is_bare_shape() {
+  if (!random_weights_) return false;
+  return gguf_ ? gguf_->strings("tokenizer.ggml.tokens").empty()
+               : !repository_->has("tokenizer.json");
+}
+
 Tokenizer ModelFiles::tokenizer() {
+  if (is_bare_shape()) return Tokenizer::stand_in(build_graph(config()).vocabulary());
   return gguf_ ? Tokenizer::from_gguf(*gguf_) : Tokenizer::from_json(required("tokenizer.json"));
 }
 
 std::optional<ChatTemplate> ModelFiles::chat_template() {
+  if (is_bare_shape()) return ChatTemplate(stand_in_template);
   return gguf_ ? ChatTemplate::from_gguf(*gguf_) : ChatTemplate::from_repository(*repository_);
 }
 

@@ -24,6 +24,7 @@ class ModelFiles {
   Graph graph(const std::optional<std::string>& quant);
   std::unique_ptr<WeightSource> weights(const Graph& graph);
 
+  // Random weights that come without these get stand-ins.
   Tokenizer tokenizer();
   std::optional<ChatTemplate> chat_template();
 
@@ -37,6 +38,7 @@ class ModelFiles {
  private:
   const Config& config();
   const Tensors& tensors();
+  bool is_bare_shape();
   std::filesystem::path required(const std::string& file);
   std::vector<std::string> files_to_fetch(const Graph& graph);
 

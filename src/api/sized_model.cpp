@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "cpu/cpu_executor.h"
 #include "cpu/isa.h"
+#include "engine/fingerprint.h"
 
 namespace sluice {
 
@@ -11,10 +12,19 @@ SizedModel::SizedModel(ModelFiles& files, const ModelOptions& options, size_t se
       graph_(files.graph(options.quant)),
       sizing_(size_for(graph_, options, sequences)) {}
 
-Subject SizedModel::load() {
+SizedModel::SizedModel(ModelFiles& files, const ModelOptions& options,
+                       const std::optional<Sharing>& sharing)
+    : files_(files),
+      graph_(files.graph(options.quant)),
+      sizing_(sharing ? size_for(graph_, options, *sharing) : size_for(graph_, options)) {}
+
+Subject SizedModel::load(Digest* fingerprint) {
   if (!executor_) {
-    executor_ = cpu::make_executor(graph_, *files_.weights(graph_), sizing_.executor,
+    const std::unique_ptr<const WeightSource> weights = files_.weights(graph_);
+    const Fingerprint hashed(*weights);
+    executor_ = cpu::make_executor(graph_, fingerprint ? hashed : *weights, sizing_.executor,
                                    *cpu::chosen_isa().kernels);
+    if (fingerprint) *fingerprint = hashed.finish(graph_, *executor_, sizing_.executor);
   }
   return {graph_, *executor_, sizing_.executor};
 }

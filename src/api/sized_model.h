@@ -2,6 +2,7 @@
 
 #include "api/model_files.h"
 #include "api/sizing.h"
+#include "base/digest.h"
 #include "eval/subject.h"
 
 namespace sluice {
@@ -11,13 +12,15 @@ namespace sluice {
 class SizedModel {
  public:
   SizedModel(ModelFiles& files, const ModelOptions& options, size_t sequences = 1);
+  SizedModel(ModelFiles& files, const ModelOptions& options, const std::optional<Sharing>& sharing);
   SizedModel(const SizedModel&) = delete;
   SizedModel& operator=(const SizedModel&) = delete;
   ~SizedModel() = default;
 
   const Graph& graph() const { return graph_; }
   const Sizing& sizing() const { return sizing_; }
-  Subject load();
+  // The first call may ask for a digest of all that the cache's bits depend on.
+  Subject load(Digest* fingerprint = nullptr);
 
   // Fails if the tokenizer has made an id that the model has no row for.
   void check_tokens(std::span<const Token> tokens) const;

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/machine.h"
+#include "base/sizes.h"
 #include "cpu/isa.h"
 #include "models/quantisation.h"
 #include "runtime/footprint.h"
@@ -62,19 +63,28 @@ void check_options(const ModelOptions& options) {
   check_count("--threads", options.threads, max_threads);
   check_count("--chunk", options.chunk, max_chunk);
   check_count("--context", options.context, max_context);
+  if (options.cache_dir == "") fail("--cache-dir cannot be empty.");
   cpu::chosen_isa();
 }
 
-Sizing size_for(const Graph& graph, const ModelOptions& options, size_t sequences) {
+namespace {
+
+struct Fit {
+  Sizing sizing;
+  size_t affordable_pages;
+};
+
+// For `sequences` whole contexts, and steps in which `outputs` rows want logits.
+Fit fit(const Graph& graph, const ModelOptions& options, size_t sequences, size_t outputs) {
   const size_t wanted = wanted_context(graph, options);
   ExecutorSettings settings{
       .kv = kv_format(options.kv),
-      .max_rows =
-          std::max(sequences, std::min(options.chunk.value_or(default_chunk(graph)), wanted)),
+      .max_rows = std::max(outputs, std::min(options.chunk.value_or(default_chunk(graph)), wanted)),
       .threads = options.threads.value_or(usable_cores())};
   const uint64_t limit = options.memory_limit.value_or(available_memory());
-  const uint64_t without_cache =
-      fixed_bytes + weight_bytes(graph) + scratch_bytes(graph, settings.max_rows);
+  const uint64_t without_cache = fixed_bytes + weight_bytes(graph) +
+                                 scratch_bytes(graph, settings.max_rows) +
+                                 (outputs - 1) * graph.vocabulary() * sizeof(float);
   const size_t page_bytes = PageLayout(graph, settings.kv).bytes;
   const auto pages = [&](size_t context) {
     return sequences * sequence_pages(graph, context, settings.max_rows);
@@ -105,7 +115,31 @@ Sizing size_for(const Graph& graph, const ModelOptions& options, size_t sequence
                     with_commas(graph.trained_context)));
   }
   settings.pages = pages(context);
-  return {settings, context};
+  return {{settings, context}, affordable_pages};
+}
+
+}  // namespace
+
+Sizing size_for(const Graph& graph, const ModelOptions& options, size_t sequences) {
+  return fit(graph, options, sequences, sequences).sizing;
+}
+
+Sizing size_for(const Graph& graph, ModelOptions options, const Sharing& sharing) {
+  const std::optional<size_t> tokens = sharing.cache_tokens;
+  if (tokens && options.context > tokens)
+    fail("--context is larger than --cache-tokens, which must hold at least one request.");
+  if (!options.context && tokens && tokens < graph.trained_context) options.context = tokens;
+  auto [sizing, affordable] = fit(graph, options, 1, sharing.parallel);
+  const size_t layers = graph.layers.size();
+  size_t pages = layers * (tokens ? ceil_div(*tokens, page_slots)
+                                  : sharing.parallel * ceil_div(sizing.context, page_slots));
+  if (!tokens) pages = std::min(pages, options.memory_limit ? affordable : affordable / 2);
+  if (pages > affordable) {
+    fail("--cache-tokens {} does not fit in memory. The most that fits is {}.", *tokens,
+         affordable / layers * page_slots);
+  }
+  sizing.executor.pages = std::max(sizing.executor.pages, pages);
+  return sizing;
 }
 
 }  // namespace sluice

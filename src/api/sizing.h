@@ -21,4 +21,14 @@ struct Sizing {
 // memory. The default context is the model's own, or the most that fits.
 Sizing size_for(const Graph& graph, const ModelOptions& options, size_t sequences = 1);
 
+// Requests that run at once, from one pool of pages.
+struct Sharing {
+  size_t parallel = 16;
+  std::optional<size_t> cache_tokens;  // for all of them, and for the prefix cache
+};
+
+// The pool holds at least one whole context. By default it has room for one for each request,
+// within the memory limit or else half of the memory that is left.
+Sizing size_for(const Graph& graph, ModelOptions options, const Sharing& sharing);
+
 }  // namespace sluice

@@ -22,7 +22,7 @@ std::optional<Number> parse_number(std::string_view text) {
                                                                   : std::nullopt;
 }
 
-uint64_t parse_memory(const std::string& text) {
+uint64_t parse_size(const std::string& flag, const std::string& text) {
   const size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
   const std::map<std::string, double> units = {
       {"", 1},         {"b", 1},        {"kb", 1e3},     {"mb", 1e6},    {"gb", 1e9},
@@ -34,7 +34,7 @@ uint64_t parse_memory(const std::string& text) {
                           : parse_number<double>(text.substr(0, digits)).value_or(0) * unit->second;
   if (bytes < 1 || bytes > 0x1p50)
     throw UsageError(
-        fmt::format("--memory-limit must be a size such as 4GiB or 500MB, not \"{}\".", text));
+        fmt::format("{} must be a size such as 4GiB or 500MB, not \"{}\".", flag, text));
   return static_cast<uint64_t>(bytes);
 }
 
@@ -50,7 +50,7 @@ class Flags {
                     "A Hub name (org/name or org/name:Q4_K_M), a folder or a .gguf file")
         ->required()
         ->type_name("");
-    flag("--json", arguments.json, "Print one JSON object");
+    if (command != serve) flag("--json", arguments.json, "Print one JSON object");
   }
 
   CLI::Option* flag(const std::string& name, bool& target, const std::string& help) {
@@ -95,6 +95,12 @@ class Flags {
           });
   }
 
+  template <class Target>
+  CLI::Option* size(const std::string& name, Target& target, const std::string& help) {
+    return value(name, "SIZE", help,
+                 [name, &target](const std::string& given) { target = parse_size(name, given); });
+  }
+
   // For a flag that has one value so far, which scripts may already spell out.
   CLI::Option* only(const std::string& name, const std::string& choice, const std::string& help) {
     return value(name, choice, help, [=](const std::string& given) {
@@ -111,9 +117,8 @@ class Flags {
     value("--kv", "FORMAT", "Cache: f32, f16 or q8_0 (default f16)",
           [&options](const std::string& given) { options.kv = given; });
     number<size_t>("--context", options.context, 1, max_context, context_help);
-    value("--memory-limit", "SIZE",
-          "Memory that the model may take, such as 4GiB (default: what is available)",
-          [&options](const std::string& given) { options.memory_limit = parse_memory(given); });
+    size("--memory-limit", options.memory_limit,
+         "Memory that the model may take, such as 4GiB (default: what is available)");
   }
 
   void engine_flags(const std::string& context_help) {
@@ -127,6 +132,15 @@ class Flags {
     only("--memory", "full", "What the model attends to");
     flag("--random-weights", options.random_weights,
          "Time a shape without its weights; MODEL may be a config.json");
+  }
+
+  void cache_flags() {
+    ModelOptions& options = arguments_.options;
+    CLI::Option* folder =
+        value("--cache-dir", "PATH", "Keep what has been read of prompts here, for later processes",
+              [&options](const std::string& given) { options.cache_dir = given; });
+    size("--cache-size", options.cache_size, "The most that --cache-dir may hold (default 8GiB)")
+        ->needs(folder);
   }
 
   void think_flag() {
@@ -175,6 +189,34 @@ void declare_run(CLI::App& app, Arguments& arguments) {
   flags.number<uint64_t>("--seed", answer.seed, 0, std::numeric_limits<uint64_t>::max(),
                          "Make sampling repeatable");
   flags.list("--stop", "TEXT", answer.stop, "End the answer before this text; repeatable");
+  flags.cache_flags();
+  flags.engine_flags(context_help);
+}
+
+void declare_serve(CLI::App& app, Arguments& arguments) {
+  Flags flags(app, arguments, "serve", "Serve the OpenAI API and a chat page",
+              "serve " + example_model + " --port 8080", serve);
+  server::Settings& server = arguments.server;
+  flags.value("--host", "ADDRESS", "Default 127.0.0.1; 0.0.0.0 lets other machines in",
+              [&server](const std::string& given) { server.host = given; });
+  flags.number<uint16_t>("--port", server.port, 0, 65535, "Default 8080; 0 takes any that is free");
+  flags.text("--api-key", server.access.api_key,
+             "Clients must send this (default: SLUICE_API_KEY, which `ps` does not show)");
+  flags.list("--allow-host", "NAME", server.access.hosts,
+             "Also answer to this name, as behind a proxy; repeatable");
+  flags.list("--cors", "ORIGIN", server.access.origins,
+             "Let pages from this origin call, or from any with '*'; repeatable");
+  flags.number<size_t>("--parallel", server.sharing.parallel, 1, 256,
+                       "Answers written at once (default 16)");
+  flags.number<size_t>("--queue", server.queue, 0, 4096,
+                       "Answers that may wait, before the reply is 429 (default 64)");
+  flags.number<size_t>("--cache-tokens", server.sharing.cache_tokens, 2, max_context,
+                       "Tokens cached in memory, for all requests (default: from the memory)");
+  flags.number<double>("--client-timeout", server.client_timeout, 1, 3600,
+                       "Seconds to wait for a slow client (default 30)");
+  flags.flag("--verbose", server.verbose, "Log each request's counts and times, never its text");
+  flags.think_flag();
+  flags.cache_flags();
   flags.engine_flags(context_help);
 }
 
@@ -242,7 +284,7 @@ Arguments parse_arguments(int argc, const char* const* argv) {
   app.require_subcommand(0, 1);
   app.footer("Example:\n  sluice run " + example_model + " \"Why is the sky blue?\"");
   for (const auto declare :
-       {declare_run, declare_pull, declare_tokenize, declare_bench, declare_eval})
+       {declare_run, declare_serve, declare_pull, declare_tokenize, declare_bench, declare_eval})
     declare(app, arguments);
   try {
     app.parse(argc, argv);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "eval/speed.h"
+#include "server/server.h"
 #include "sluice/error.h"
 #include "sluice/options.h"
 
@@ -33,12 +34,14 @@ struct Arguments {
   std::optional<std::string> messages_file;
   Workload workload;
   bool against_f32 = false;
+  server::Settings server;
 };
 
 // Throws UsageError. For --help and --version, the command prints them.
 Arguments parse_arguments(int argc, const char* const* argv);
 
 int run(const Arguments& arguments);
+int serve(const Arguments& arguments);
 int pull(const Arguments& arguments);
 int tokenize(const Arguments& arguments);
 int bench(const Arguments& arguments);

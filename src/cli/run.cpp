@@ -16,6 +16,7 @@ namespace sluice::cli {
 namespace {
 
 constexpr int interrupted_status = 130;
+constexpr double long_prefill_ms = 5000;
 
 const char* name_of(FinishReason reason) {
   switch (reason) {
@@ -47,6 +48,12 @@ Answer stream(Generator& generator, Request request, const Arguments& arguments)
   };
   Answer answer = generator.answer(std::move(request), options);
   if (!arguments.json && !answer.text.ends_with('\n')) print("\n");
+  if (answer.ttft_ms > long_prefill_ms && !arguments.options.cache_dir) {
+    note(
+        fmt::format("Reading the prompt took {:.0f} s. With --cache-dir FOLDER, another run on the "
+                    "same text would skip that.",
+                    answer.ttft_ms / 1000));
+  }
   return answer;
 }
 
@@ -66,15 +73,16 @@ int answer_once(const Arguments& arguments) {
   if (input.text.empty() && !arguments.raw)
     throw UsageError("The prompt is empty. Give a PROMPT or a --file with text in it.");
   Generator generator(arguments.model, arguments.options);
-  const bool chats = !arguments.raw && (generator.has_chat_template() || arguments.system);
+  const bool chats =
+      !arguments.raw && (generator.prompter().has_chat_template() || arguments.system);
   if (has_unread_input())
     note("Standard input was not read. Add --file - to put it in the prompt.");
   if (!chats && !arguments.raw) note("This model has no chat template, so it continues your text.");
   std::vector<Message> messages = opening(arguments);
   messages.push_back({"user", input.text});
   const Answer answer = stream(generator,
-                               chats ? generator.chat_request(messages, arguments.answer)
-                                     : generator.text_request(input, arguments.answer),
+                               chats ? generator.prompter().chat_request(messages, arguments.answer)
+                                     : generator.prompter().text_request(input, arguments.answer),
                                arguments);
   if (filled_context(generator, answer)) {
     note(fmt::format("The answer ends here because it fills the context of {} tokens (--context).",
@@ -86,6 +94,7 @@ int answer_once(const Arguments& arguments) {
          {"tokens", answer.tokens},
          {"logprobs", answer.logprobs},
          {"prompt_tokens", answer.prompt_tokens},
+         {"cached_tokens", answer.cached_tokens},
          {"finish_reason", name_of(answer.finish_reason)},
          {"ttft_ms", answer.ttft_ms},
          {"decode_tokens_per_s", answer.decode_tokens_per_s},
@@ -106,7 +115,7 @@ class Chat {
         generator_(arguments.model, arguments.options),
         messages_(opening(arguments)) {
     // Whatever is wrong with the template, the flags or the files should come out before loading.
-    generator_.chat_request(with_question("Hello"), arguments.answer);
+    generator_.prompter().chat_request(with_question("Hello"), arguments.answer);
     generator_.load();
   }
 
@@ -140,8 +149,8 @@ class Chat {
   void reply(const std::string& question) {
     std::vector<Message> messages = with_question(question);
     try {
-      const Answer answer =
-          stream(generator_, generator_.chat_request(messages, arguments_.answer), arguments_);
+      const Answer answer = stream(
+          generator_, generator_.prompter().chat_request(messages, arguments_.answer), arguments_);
       if (filled_context(generator_, answer)) {
         note(fmt::format("The chat fills the context of {} tokens. Type /clear to start again.",
                          with_commas(generator_.context())));

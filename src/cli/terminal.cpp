@@ -7,6 +7,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstring>
+#include <mutex>
 #include <nlohmann/json.hpp>
 #include <optional>
 
@@ -51,6 +52,8 @@ void print_json(const Json& object) {
 }
 
 void note(std::string_view text) {
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
   wipe_bar();
   write_to(stderr, fmt::format("{}\n", text));
 }

@@ -12,6 +12,7 @@ namespace sluice::cli {
 void print(std::string_view text);
 void print_json(const Json& object);
 
+// Threads may call this at once.
 void note(std::string_view text);
 void report_error(std::string_view text);
 

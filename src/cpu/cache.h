@@ -25,6 +25,8 @@ class Cache {
   Cache(const Graph& graph, const ExecutorSettings& settings, const Kernels& kernels,
         ThreadPool& pool);
 
+  size_t page_bytes() const { return layout_.bytes; }
+  std::byte* page(PageId id) const;
   float* held(const HeldRow& row) const;
   void store(const KvShape& shape, const float* keys, const float* values, PageId id,
              size_t slot) const;
@@ -32,8 +34,6 @@ class Cache {
 
  private:
   class AttentionPass;
-
-  std::byte* page(PageId id) const;
   HeadLayout head_layout(const KvShape& shape) const;
 
   const Kernels& kernels_;

@@ -69,6 +69,16 @@ class CpuExecutor final : public Executor {
     }
   }
 
+  size_t page_bytes() const override { return cache_.page_bytes(); }
+
+  void export_page(PageId page, std::span<std::byte> into) const override {
+    std::copy_n(cache_.page(page), into.size(), into.begin());
+  }
+
+  void import_page(PageId page, std::span<const std::byte> from) override {
+    std::ranges::copy(from, cache_.page(page));
+  }
+
  private:
   // A group's rows pass between the buffer of `node` and the cache.
   struct Crossing {

@@ -3,27 +3,37 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/stopwatch.h"
 
 namespace sluice {
+namespace {
+
+// A step's target time, and the prompt rows below which it would do little but read the weights.
+struct Pace {
+  double seconds;
+  size_t rows;
+};
+constexpr Pace in_company = {0.15, 8};
+constexpr Pace alone = {0.3, 24};
+
+}  // namespace
 
 Engine::Engine(const Graph& graph, const Tokenizer& tokenizer, Executor& executor,
-               const ExecutorSettings& settings)
+               const EngineSettings& settings)
     : graph_(graph),
       tokenizer_(tokenizer),
       executor_(executor),
-      scheduler_(graph, settings.pages, settings.max_rows) {}
+      scheduler_(graph, executor, settings.scheduler) {
+  if (settings.paced) pacer_.emplace();
+}
 
 RequestId Engine::submit(Request request) {
   invariant(request.max_tokens > 0, "a request wants no tokens");
-  Generation generation{.history = request.prompt,
-                        .detokenizer = Detokenizer(tokenizer_, request.starts_text),
-                        .stops = StopFilter(request.stop_strings)};
-  if (request.thinking_budget)
-    generation.thinking.emplace(tokenizer_, request.prompt, *request.thinking_budget);
+  const size_t prompt_tokens = request.prompt.size();
+  Generation generation(tokenizer_, request);
   // The last token is never run.
-  scheduler_.add(next_id_, request.prompt, request.prompt.size() + request.max_tokens - 1);
-  generation.request = std::move(request);
-  running_.emplace(next_id_, std::move(generation));
+  scheduler_.add(next_id_, std::move(request.prompt), prompt_tokens + request.max_tokens - 1);
+  running_.emplace(next_id_, Running{prompt_tokens, std::move(generation)});
   return next_id_++;
 }
 
@@ -31,47 +41,45 @@ std::string Engine::cancel(RequestId id) {
   auto entry = running_.extract(id);
   if (!entry) return "";
   scheduler_.remove(id);
-  Generation& generation = entry.mapped();
-  if (generation.stops.stopped()) return "";
-  const std::string rest = generation.stops.push(generation.detokenizer.finish());
-  return rest + generation.stops.finish();
+  return entry.mapped().generation.flush();
+}
+
+Scheduler::Budget Engine::budget() const {
+  if (!pacer_) return {};
+  const Pace pace = running_.size() > 1 ? in_company : alone;
+  return {pacer_->work_in(pace.seconds), pace.rows};
 }
 
 std::vector<Event> Engine::step() {
-  const Scheduler::Step step = scheduler_.next();
+  const Scheduler::Step step = scheduler_.next(budget());
+  const Stopwatch watch;
+  std::span<const float> logits;
+  if (step.size.rows > 0) logits = executor_.run(step.batch);
+  scheduler_.finish_step();
   std::vector<Event> events;
-  if (step.progress.empty()) return events;
-  std::span<const float> logits = executor_.run(step.batch);
   for (const Scheduler::Progress& progress : step.progress) {
-    events.push_back({progress.id, progress.tokens_read});
+    const size_t prompt_tokens = running_.at(progress.id).prompt_tokens;
+    events.push_back({progress.id, std::min(progress.tokens_read, prompt_tokens),
+                      std::min(progress.tokens_reused, prompt_tokens - 1)});
     if (!progress.has_logits) continue;
     choose_token(logits.first(graph_.vocabulary()), events.back());
     logits = logits.subspan(graph_.vocabulary());
   }
+  if (pacer_ && step.size.prompt_rows >= in_company.rows)
+    pacer_->observe(step.size.work, watch.seconds());
   return events;
 }
 
 void Engine::choose_token(std::span<const float> logits, Event& event) {
-  auto& [request, history, detokenizer, stops, thinking] = running_.at(event.id);
-  const double normaliser = log_normaliser(logits);
-  const std::optional<Token> forced = thinking ? thinking->forced() : std::nullopt;
-  const Token token = forced ? *forced : sample(logits, request.sampling, history);
-  if (thinking) thinking->advance(token);
-  history.push_back(token);
-  event.token = token;
-  event.logprob = logits[token] - normaliser;
-
-  const bool ends_turn = std::ranges::count(request.stop_tokens, token) > 0;
-  if (!ends_turn) event.text = stops.push(detokenizer.push(token));
-  if (ends_turn || stops.stopped()) {
-    event.finish = Finish::stop;
-  } else if (history.size() == request.prompt.size() + request.max_tokens) {
-    event.finish = Finish::length;
+  try {
+    event.output = running_.at(event.id).generation.choose(logits);
+  } catch (const Error&) {
+    event.error = std::current_exception();
   }
-  if (event.finish) {
-    event.text += cancel(event.id);
+  if (event.is_last()) {
+    cancel(event.id);
   } else {
-    scheduler_.append(event.id, token);
+    scheduler_.append(event.id, event.output->chosen.token);
   }
 }
 

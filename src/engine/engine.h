@@ -1,38 +1,27 @@
 #pragma once
 
+#include <exception>
 #include <map>
-#include <optional>
-#include <string>
 
-#include "engine/sampler.h"
+#include "engine/generation.h"
 #include "engine/scheduler.h"
-#include "engine/thinking.h"
-#include "runtime/executor.h"
-#include "text/detokenizer.h"
-#include "text/stop_filter.h"
 
 namespace sluice {
-
-struct Request {
-  std::vector<Token> prompt;
-  size_t max_tokens = 0;  // the prompt and these must fit in the executor's pages
-  Sampling sampling;
-  std::vector<Token> stop_tokens;
-  std::vector<std::string> stop_strings;
-  std::optional<size_t> thinking_budget;
-  bool starts_text = true;  // false if the answer continues the prompt's text
-};
-
-enum class Finish : uint8_t { stop, length };
 
 // What a step did for one request.
 struct Event {
   RequestId id;
   size_t tokens_read;
-  std::optional<Token> token;  // nothing while the prompt is being read
-  double logprob = 0;          // before any sampling setting
-  std::string text;            // whole characters that can no longer be part of a stop string
-  std::optional<Finish> finish;
+  size_t cached_tokens;          // of the prompt, that other requests had read
+  std::optional<Output> output;  // nothing while the prompt is being read
+  std::exception_ptr error;      // which ended this request, and no other
+
+  bool is_last() const { return error || (output && output->finish); }
+};
+
+struct EngineSettings {
+  SchedulerSettings scheduler;
+  bool paced = false;  // size steps by time, so that nobody waits long behind a prompt
 };
 
 // Generates for any number of requests, one step at a time, on the caller's thread. Its arguments
@@ -40,7 +29,7 @@ struct Event {
 class Engine {
  public:
   Engine(const Graph& graph, const Tokenizer& tokenizer, Executor& executor,
-         const ExecutorSettings& settings);
+         const EngineSettings& settings);
 
   RequestId submit(Request request);
 
@@ -49,23 +38,23 @@ class Engine {
 
   std::vector<Event> step();
   bool idle() const { return running_.empty(); }
+  Scheduler::Load load() const { return scheduler_.load(); }
 
  private:
-  struct Generation {
-    Request request;
-    std::vector<Token> history;
-    Detokenizer detokenizer;
-    StopFilter stops;
-    std::optional<ThinkingBudget> thinking;
+  struct Running {
+    size_t prompt_tokens;
+    Generation generation;
   };
 
+  Scheduler::Budget budget() const;
   void choose_token(std::span<const float> logits, Event& event);
 
   const Graph& graph_;
   const Tokenizer& tokenizer_;
   Executor& executor_;
   Scheduler scheduler_;
-  std::map<RequestId, Generation> running_;
+  std::optional<Pacer> pacer_;
+  std::map<RequestId, Running> running_;
   RequestId next_id_ = 0;
 };
 

@@ -22,11 +22,20 @@ float largest(std::span<const float> values) {
   return std::ranges::max(tops);
 }
 
-std::vector<float> penalised(std::span<const float> logits, float penalty,
-                             std::span<const Token> history) {
+std::vector<float> penalised(std::span<const float> logits, const Sampling& settings,
+                             std::span<const Token> history, size_t generated) {
   std::vector<float> out(logits.begin(), logits.end());
-  for (const Token seen : history)
-    out[seen] = logits[seen] < 0 ? logits[seen] * penalty : logits[seen] / penalty;
+  for (const auto& [token, bias] : settings.logit_bias) out[token] += bias;
+  if (const auto penalty = static_cast<float>(settings.repetition_penalty); penalty != 1) {
+    const std::vector<float> biased = out;
+    for (const Token seen : history)
+      out[seen] = biased[seen] < 0 ? biased[seen] * penalty : biased[seen] / penalty;
+  }
+  std::vector<bool> present(logits.size());
+  for (const Token seen : history.last(generated)) {
+    out[seen] -= settings.frequency_penalty + (present[seen] ? 0 : settings.presence_penalty);
+    present[seen] = true;
+  }
   return out;
 }
 
@@ -68,23 +77,40 @@ std::vector<Token> candidates(std::span<const float> weights, double total,
 
 }  // namespace
 
-double log_normaliser(std::span<const float> logits) {
+void check_logits(std::span<const float> logits) {
   int finite = 1;
   for (const float logit : logits) finite &= std::abs(logit) < 1e30f;
   if (!finite)
     fail(
         "The model gave logits that are not numbers. Its weights may be damaged; download them "
         "again.");
+}
+
+double log_normaliser(std::span<const float> logits) {
+  check_logits(logits);
   const float top = largest(logits);
   std::vector<float> weights(logits.size());
   return top + logarithm(exponentials(logits, top, 1, weights));
 }
 
+std::vector<Token> likeliest(std::span<const float> logits, size_t count) {
+  std::vector<Token> best;
+  for (Token token = 0; count > 0 && token < std::ssize(logits); ++token) {
+    if (best.size() == count && logits[token] <= logits[best.back()]) continue;
+    best.insert(
+        std::ranges::find_if(best, [&](Token kept) { return logits[kept] < logits[token]; }),
+        token);
+    best.resize(std::min(count, best.size()));
+  }
+  return best;
+}
+
 Token sample(std::span<const float> logits, const Sampling& settings,
-             std::span<const Token> history) {
+             std::span<const Token> history, size_t generated) {
   std::vector<float> changed;
-  if (settings.repetition_penalty != 1) {
-    changed = penalised(logits, static_cast<float>(settings.repetition_penalty), history);
+  if (settings.repetition_penalty != 1 || settings.presence_penalty != 0 ||
+      settings.frequency_penalty != 0 || !settings.logit_bias.empty()) {
+    changed = penalised(logits, settings, history, generated);
     logits = changed;
   }
   const float top = largest(logits);

@@ -19,7 +19,7 @@ class Reader {
         pool_(subject.settings.pages),
         sequence_(subject.graph, pool_) {}
 
-  void restart() { sequence_.truncate(0); }
+  void restart() { sequence_.clear(); }
   std::span<const float> read(std::span<const Token> tokens, bool scored) {
     return executor_.run({{sequence_.extend(tokens, scored ? tokens.size() : 0)}});
   }

@@ -6,14 +6,64 @@
 #include "base/file.h"
 
 namespace sluice {
+namespace {
 
-Json parse_json(std::string_view text, std::string_view name) {
+// A pass of its own, since the parser's callback takes quadratic time on a list of objects.
+class LimitCheck : public nlohmann::json_sax<Json> {
+ public:
+  LimitCheck(std::string_view name, JsonLimits limits) : name_(name), limits_(limits) {}
+
+  bool null() override { return value(); }
+  bool boolean(bool) override { return value(); }
+  bool number_integer(number_integer_t) override { return value(); }
+  bool number_unsigned(number_unsigned_t) override { return value(); }
+  bool number_float(number_float_t, const string_t&) override { return value(); }
+  bool string(string_t&) override { return value(); }
+  bool binary(binary_t&) override { return value(); }
+  bool start_object(size_t) override { return open(); }
+  bool start_array(size_t) override { return open(); }
+  bool end_object() override { return close(); }
+  bool end_array() override { return close(); }
+  bool parse_error(size_t, const std::string&, const Json::exception&) override { return false; }
+
+  bool key(string_t&) override {
+    if (++keys_.back() > limits_.keys_an_object)
+      fail("{} has an object with more than {} keys.", name_, with_commas(limits_.keys_an_object));
+    return true;
+  }
+
+ private:
+  bool value() {
+    if (keys_.size() > max_json_depth)
+      fail("{} nests deeper than {} levels.", name_, max_json_depth);
+    if (++values_ > limits_.values)
+      fail("{} has more than {} values.", name_, with_commas(limits_.values));
+    return true;
+  }
+  bool open() {
+    value();
+    keys_.push_back(0);
+    return true;
+  }
+  bool close() {
+    keys_.pop_back();
+    return true;
+  }
+
+  std::string_view name_;
+  JsonLimits limits_;
+  size_t values_ = 0;
+  std::vector<size_t> keys_;  // of each open object or list
+};
+
+}  // namespace
+
+Json parse_json(std::string_view text, std::string_view name, JsonLimits limits) {
   refuse_placeholder(text, name);
+  LimitCheck check(name, limits);
+  Json::sax_parse(text, &check);
   try {
-    return Json::parse(text, [&](int depth, Json::parse_event_t, Json&) {
-      if (depth > max_json_depth) fail("{} nests deeper than {} levels.", name, max_json_depth);
-      return true;
-    });
+    return Json::parse(text);
   } catch (const Json::exception& error) {
     const std::string_view reason = error.what();
     fail("{} is not valid JSON: {:.200}", name, reason.substr(reason.find("] ") + 2));

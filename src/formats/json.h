@@ -14,8 +14,14 @@ using Json = nlohmann::ordered_json;
 constexpr size_t max_json_bytes = size_t{128} << 20;
 constexpr int max_json_depth = 128;
 
+// For text from a stranger, which could otherwise take minutes or gigabytes.
+struct JsonLimits {
+  size_t values = SIZE_MAX;
+  size_t keys_an_object = SIZE_MAX;
+};
+
 // `name` says in an error where the text came from.
-Json parse_json(std::string_view text, std::string_view name);
+Json parse_json(std::string_view text, std::string_view name, JsonLimits limits = {});
 Json read_json(const std::filesystem::path& path);
 
 // Fails if `start`, the first bytes of a file, are those of a Git LFS pointer or a web page.

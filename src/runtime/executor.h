@@ -13,11 +13,19 @@ struct ExecutorSettings {
   size_t threads = 1;
 };
 
-// Runs a graph. It owns the weights and the cache's bytes; its caller owns the page numbers.
-class Executor {
+// The bytes of the cache's pages, in the executor's own layout.
+class PageStore {
  public:
-  virtual ~Executor() = default;
+  virtual ~PageStore() = default;
 
+  virtual size_t page_bytes() const = 0;
+  virtual void export_page(PageId page, std::span<std::byte> into) const = 0;
+  virtual void import_page(PageId page, std::span<const std::byte> from) = 0;
+};
+
+// Runs a graph. It owns the weights and the cache's bytes; its caller owns the page numbers.
+class Executor : public PageStore {
+ public:
   // The logits of the rows that want them, in the batch's order. They last until the next call.
   virtual std::span<const float> run(const Batch& batch) = 0;
 

@@ -191,7 +191,16 @@ class ReferenceExecutor final : public Executor {
     }
   }
 
+  // Its pages are rows of doubles with no layout in bytes, so it cannot serve a prefix cache.
+  size_t page_bytes() const override { refuse_pages(); }
+  void export_page(PageId, std::span<std::byte>) const override { refuse_pages(); }
+  void import_page(PageId, std::span<const std::byte>) override { refuse_pages(); }
+
  private:
+  [[noreturn]] static void refuse_pages() {
+    throw std::logic_error("the reference executor cannot copy pages");
+  }
+
   Row& held(const HeldRow& place) { return store_.cache[{place.page, place.index}]; }
 
   void run_row(const RowGroup& group, size_t row, const Demand& demand, size_t group_index) {

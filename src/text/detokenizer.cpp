@@ -31,8 +31,8 @@ Detokenizer::Detokenizer(const Tokenizer& tokenizer, bool starts_text)
     : tokenizer_(&tokenizer), strips_space_(starts_text && tokenizer.strips_leading_space()) {}
 
 std::string Detokenizer::push(Token token) {
-  std::string_view piece = tokenizer_->piece(token);
-  if (piece.empty() || tokenizer_->is_control(token)) return {};
+  std::string_view piece = tokenizer_->printed(token);
+  if (piece.empty()) return {};
   if (std::exchange(strips_space_, false) && piece.starts_with(' ')) piece.remove_prefix(1);
   held_ += piece;
   return release(held_.size() - unfinished_bytes(held_));

@@ -146,6 +146,16 @@ Tokenizer Tokenizer::from_gguf(const GgufHeader& header) {
   return naming_the_file(header.file(), [&] { return Tokenizer(parts_from_gguf(header)); });
 }
 
+Tokenizer Tokenizer::stand_in(size_t size) {
+  check_vocabulary_size(size);
+  StringList spellings;
+  for (size_t id = 0; id < std::max<size_t>(size, 256); ++id)
+    spellings.push_back(id < 256 ? spell_byte_token(id) : fmt::format(" w{}", id));
+  return Tokenizer(
+      {.model = Bpe::from_merges(Vocabulary(std::move(spellings)), {}, {.byte_fallback = true}),
+       .decoding = {.byte_tokens = true}});
+}
+
 std::vector<Token> Tokenizer::encode(std::string_view text) const {
   const TokenizerParts& parts = tables_->parts;
   std::vector<Token> tokens = tables_->encode(text, {});
@@ -170,6 +180,13 @@ std::string_view Tokenizer::piece(Token token) const {
 
 bool Tokenizer::is_control(Token token) const {
   return tables_->has(token) && tables_->control[token];
+}
+
+std::string_view Tokenizer::printed(Token token) const {
+  const std::string_view bytes = piece(token);
+  const bool silent = is_control(token) && bytes != "<think>" && bytes != "</think>" &&
+                      bytes != "<tool_call>" && bytes != "</tool_call>";
+  return silent ? std::string_view() : bytes;
 }
 
 std::optional<Token> Tokenizer::find(std::string_view content) const {

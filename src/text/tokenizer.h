@@ -20,6 +20,9 @@ class Tokenizer {
   static Tokenizer from_json(const std::filesystem::path& tokenizer_json);
   static Tokenizer from_gguf(const GgufHeader& header);
 
+  // For random weights that come with no tokenizer: a token for each byte, then made-up words.
+  static Tokenizer stand_in(size_t size);
+
   Tokenizer(Tokenizer&&) noexcept;
   Tokenizer& operator=(Tokenizer&&) noexcept;
   ~Tokenizer();
@@ -35,6 +38,10 @@ class Tokenizer {
   // is accepted, and one that has no token gives no bytes.
   std::string_view piece(Token token) const;
   bool is_control(Token token) const;
+
+  // What the token adds to an answer: nothing for a control token, unless it is a tag of thinking
+  // or of a tool call, which some files mark so.
+  std::string_view printed(Token token) const;
 
   // The token that the file spells this way, such as "<|im_end|>" or "Ġthe".
   std::optional<Token> find(std::string_view content) const;

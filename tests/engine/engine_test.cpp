@@ -6,8 +6,7 @@ namespace sluice {
 namespace {
 
 struct Reply {
-  std::vector<Token> tokens;
-  std::vector<double> logprobs;
+  std::vector<ScoredToken> tokens;
   std::string text;
   std::optional<Finish> finish;
 
@@ -18,12 +17,11 @@ std::map<RequestId, Reply> drain(Engine& engine) {
   std::map<RequestId, Reply> replies;
   while (!engine.idle()) {
     for (const Event& event : engine.step()) {
-      if (!event.token) continue;
+      if (!event.output) continue;
       Reply& reply = replies[event.id];
-      reply.tokens.push_back(*event.token);
-      reply.logprobs.push_back(event.logprob);
-      reply.text += event.text;
-      reply.finish = event.finish;
+      reply.tokens.push_back(event.output->chosen);
+      reply.text += event.output->text;
+      reply.finish = event.output->finish;
     }
   }
   return replies;
@@ -37,14 +35,16 @@ TEST(Engine, GivesTheSameReplyAloneInACrowdAndFromTheCache) {
     return Request{
         model.random_tokens(seed, 30 + 40 * seed), 25, {.temperature = 0.9, .seed = seed}};
   };
-  Engine crowded(model.graph, tokenizer, *executor, {.pages = 30, .max_rows = 20});
+  Engine crowded(model.graph, tokenizer, *executor,
+                 {{.pages = 20, .max_rows = 20, .max_running = 6, .spare_pages = 20}, true});
   for (uint64_t seed = 0; seed < 6; ++seed) crowded.submit(request(seed));
   crowded.step();
   crowded.cancel(1);
   const auto in_crowd = drain(crowded);
   EXPECT_FALSE(in_crowd.contains(1));
+  EXPECT_GT(crowded.load().preemptions, 0);
 
-  Engine alone(model.graph, tokenizer, *executor, {.pages = test_pages, .max_rows = 512});
+  Engine alone(model.graph, tokenizer, *executor, {{.pages = test_pages, .max_rows = 512}});
   for (const uint64_t seed : {0, 2, 2, 3, 4, 5, 5}) {
     const RequestId id = alone.submit(request(seed));
     EXPECT_EQ(drain(alone).at(id), in_crowd.at(seed));
@@ -63,6 +63,9 @@ class Scripted final : public Executor {
     return logits_;
   }
   void fill_page(size_t, PageId, std::span<const float>) override {}
+  size_t page_bytes() const override { return 1; }
+  void export_page(PageId, std::span<std::byte>) const override {}
+  void import_page(PageId, std::span<const std::byte>) override {}
 
  private:
   std::vector<Token> script_;
@@ -75,7 +78,7 @@ Reply reply_to(const std::string& prompt, const std::string& script, Request req
   const Tokenizer tokenizer = model.files.tokenizer();
   const std::vector<Token> tokens = tokenizer.encode(script);
   Scripted executor(tokens, model.graph.vocabulary());
-  Engine engine(model.graph, tokenizer, executor, {.pages = test_pages, .max_rows = 512});
+  Engine engine(model.graph, tokenizer, executor, {{.pages = test_pages, .max_rows = 512}});
   request.prompt = tokenizer.encode(prompt);
   request.stop_tokens = {tokenizer.find("<|im_end|>").value()};
   if (request.max_tokens == 0) request.max_tokens = tokens.size();

@@ -16,8 +16,11 @@ TEST(Sampler, DrawsFromTheDistributionOfTransformers) {
   const auto history = golden["history"].get<std::vector<Token>>();
   ASSERT_FALSE(golden["cases"].empty());
   for (const Json& test : golden["cases"]) {
-    Sampling settings{test["repetition_penalty"], test["temperature"], test["top_k"], test["top_p"],
-                      test["min_p"]};
+    Sampling settings{.repetition_penalty = test["repetition_penalty"],
+                      .temperature = test["temperature"],
+                      .top_k = test["top_k"],
+                      .top_p = test["top_p"],
+                      .min_p = test["min_p"]};
     constexpr double draws = 20000;
     std::vector<double> shares(logits.size());
     for (; settings.seed < draws; ++settings.seed)
@@ -36,6 +39,14 @@ TEST(Sampler, GivesTiesToTheLowerId) {
   EXPECT_EQ(sample(logits, {}, {}), 1);
   EXPECT_EQ(sample(logits, {.temperature = 1, .top_k = 1}, {}), 1);
   EXPECT_EQ(sample(logits, {.temperature = 1, .top_p = 0}, {}), 1);
+}
+
+TEST(Sampler, PenalisesOnlyTheAnswersTokens) {
+  const std::vector<float> logits = {3, 2.5, 1};
+  const std::vector<Token> history = {1, 1, 0, 0};
+  EXPECT_EQ(sample(logits, {.presence_penalty = 0.4}, history, 2), 0);
+  EXPECT_EQ(sample(logits, {.presence_penalty = 0.6}, history, 2), 1);
+  EXPECT_EQ(sample(logits, {.frequency_penalty = 0.4}, history, 2), 1);
 }
 
 TEST(Sampler, RefusesLogitsThatAreNotNumbers) {

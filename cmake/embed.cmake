@@ -1,0 +1,12 @@
+# Gives a target a file to include, with a row {"/name", "text"} for each further argument.
+function(embed_text target output)
+  foreach(path IN LISTS ARGN)
+    cmake_path(GET path FILENAME name)
+    file(READ ${path} text)
+    string(APPEND rows "{\"/${name}\", R\"embedded(${text})embedded\"},\n")
+  endforeach()
+  set(folder ${CMAKE_CURRENT_BINARY_DIR}/embedded)
+  file(CONFIGURE OUTPUT ${folder}/${output} CONTENT "@rows@" @ONLY)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+  target_include_directories(${target} PRIVATE ${folder})
+endfunction()

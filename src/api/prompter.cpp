@@ -1,0 +1,132 @@
+#include "api/prompter.h"
+
+#include <nlohmann/json.hpp>
+
+#include "api/sampling_defaults.h"
+#include "base/error.h"
+#include "base/strings.h"
+#include "base/utf8.h"
+#include "text/chat/conversation.h"
+#include "text/chat/reply_grammar.h"
+
+namespace sluice {
+
+Prompter::Prompter(ModelFiles& files, const SizedModel& model, bool context_was_given)
+    : files_(files),
+      model_(model),
+      context_was_given_(context_was_given),
+      tokenizer_(files.tokenizer()),
+      generation_config_(files.generation_config()),
+      stop_tokens_(files.stop_tokens(tokenizer_)) {}
+
+const std::optional<ChatTemplate>& Prompter::chat_template() {
+  if (!chat_template_) {
+    chat_template_.emplace(files_.chat_template());
+    if (*chat_template_) tool_support_ = tool_support(**chat_template_);
+  }
+  return *chat_template_;
+}
+
+ToolFormat Prompter::tool_format() const {
+  if (tool_support_.shows_tools && tool_support_.format) return *tool_support_.format;
+  throw ToolsRefused(fmt::format(
+      "The chat template of {} {}. Leave out `tools`, or serve a model such as Qwen3 or Llama 3.2.",
+      files_.name(),
+      tool_support_.shows_tools ? "writes tool calls in a format that Sluice cannot read"
+                                : "ignores tools"));
+}
+
+void Prompter::check_thinking(const AnswerOptions& options) const {
+  if (!ThinkingBudget::applies_to(tokenizer_) &&
+      (options.think == true || options.thinking_budget > 0))
+    fail("{} has no thinking mode. Leave out --think.", files_.name());
+}
+
+Request Prompter::text_request(const MarkedText& prompt, const AnswerOptions& options) const {
+  check_thinking(options);
+  Request request = token_request(tokenizer_.encode(prompt, true), options);
+  request.starts_text = prompt.text.empty();
+  return request;
+}
+
+Request Prompter::chat_request(const std::vector<Message>& messages, const AnswerOptions& options) {
+  if (!chat_template())
+    fail("{} has no chat template. Give it text to continue, with --raw.", files_.name());
+  check_thinking(options);
+  Json list = Json::array();
+  for (const Message& message : messages) {
+    if (!is_utf8(message.role) || !is_utf8(message.content))
+      fail("A message is not UTF-8 text. Convert it to UTF-8.");
+    list.push_back({{"role", message.role}, {"content", message.content}});
+  }
+  ReplyShape shape;
+  return chat_request({{"messages", std::move(list)}}, shape, options);
+}
+
+Request Prompter::chat_request(Json variables, ReplyShape& shape, const AnswerOptions& options) {
+  if (!chat_template())
+    fail("{} has no chat template. Send it text to continue, at /v1/completions.", files_.name());
+  if (!shape.tools.empty()) shape.format = tool_format();
+  const bool thinks = options.think.value_or(true) && options.thinking_budget != 0;
+  if (options.think || options.thinking_budget) variables["enable_thinking"] = thinks;
+  const MarkedText prompt = render_conversation(*chat_template(), std::move(variables));
+
+  const std::string_view ending = trimmed_right(prompt.text);
+  if (ending.ends_with("<think>")) {
+    shape.thinking = ReplyShape::Thinking::opened;
+  } else if (thinks && !ending.ends_with("</think>") && ThinkingBudget::applies_to(tokenizer_) &&
+             chat_template()->mentions("enable_thinking")) {
+    shape.thinking = ReplyShape::Thinking::optional;
+  }
+  Request request = token_request(tokenizer_.encode(prompt, false), options);
+  constrain(request, shape);
+  return request;
+}
+
+void Prompter::constrain(Request& request, const ReplyShape& shape) {
+  const std::optional<ReplyGrammar> grammar = reply_grammar(shape);
+  if (!grammar) return;
+  std::call_once(sorting_, [&] { sorted_tokens_ = std::make_shared<SortedTokens>(tokenizer_); });
+  request.constraint = {sorted_tokens_, grammar->grammar, grammar->root};
+  if (!shape.tools.empty() && shape.format == ToolFormat::bare_json) {
+    const std::optional<Token> tag = tokenizer_.find("<|python_tag|>");
+    if (tag && tokenizer_.is_control(*tag)) request.constraint->opener = tag;
+  }
+}
+
+void Prompter::check_length(size_t prompt_tokens) const {
+  if (prompt_tokens == 0) fail("The prompt is empty. Give the model some text.");
+  if (prompt_tokens < context()) return;
+  const Graph& graph = model_.graph();
+  const char* remedy =
+      prompt_tokens >= graph.trained_context
+          ? (graph.position_limit()
+                 ? "Shorten it: no --context takes this model further"
+                 : "Shorten it, or raise --context beyond what the model was trained on")
+      : context_was_given_ ? "Raise --context, or shorten it"
+                           : "That is all that fits in memory: try --kv q8_0, a smaller --quant or "
+                             "a higher --memory-limit";
+  throw PromptTooLong(
+      fmt::format("The prompt has {} tokens, but the context holds {}, answer included. {}.",
+                  with_commas(prompt_tokens), with_commas(context()), remedy));
+}
+
+Request Prompter::token_request(std::vector<Token> prompt, const AnswerOptions& options) const {
+  check_length(prompt.size());
+  model_.check_tokens(prompt);
+  if (options.max_tokens == 0) fail("--max-tokens must be at least 1.");
+  Request request{
+      .max_tokens = std::min(options.max_tokens.value_or(context()), context() - prompt.size()),
+      .sampling = sampling_for(options, generation_config_),
+      .stop_tokens = stop_tokens_,
+      .stop_strings = options.stop};
+  request.prompt = std::move(prompt);
+  if (ThinkingBudget::applies_to(tokenizer_)) {
+    // Some models think whatever their template is told.
+    request.thinking_budget = options.think == false ? 0 : options.thinking_budget;
+    model_.check_tokens(std::array{*tokenizer_.find("</think>")});
+  }
+  return request;
+}
+
+}  // namespace sluice

@@ -1,0 +1,59 @@
+#include "engine/generation.h"
+
+#include <algorithm>
+
+namespace sluice {
+
+Generation::Generation(const Tokenizer& tokenizer, Request request)
+    : request_(std::move(request)),
+      history_(std::move(request_.prompt)),
+      detokenizer_(tokenizer, request_.starts_text),
+      stops_(request_.stop_strings) {
+  if (request_.thinking_budget) thinking_.emplace(tokenizer, history_, *request_.thinking_budget);
+  if (request_.constraint) constraint_.emplace(*request_.constraint, request_.stop_tokens);
+}
+
+Token Generation::pick(std::span<const float> logits) {
+  // Under a grammar, a <think> tag may be only text inside a string.
+  const std::optional<Token> forced = thinking_ ? thinking_->forced() : std::nullopt;
+  if (forced && (!constraint_ || constraint_->allows(*forced))) return *forced;
+  if (forced) thinking_.reset();
+  if (!constraint_) return sample(logits, request_.sampling, history_, generated_);
+  return sample(constraint_->masked(logits), request_.sampling, history_, generated_);
+}
+
+Output Generation::choose(std::span<const float> logits) {
+  check_logits(logits);
+  const Token token = pick(logits);
+  Output output{{token, 0}};
+  if (request_.wants_logprobs) {
+    const double normaliser = log_normaliser(logits);
+    output.chosen.logprob = logits[token] - normaliser;
+    for (const Token other : likeliest(logits, request_.top_logprobs))
+      output.top.push_back({other, logits[other] - normaliser});
+  }
+  history_.push_back(token);
+  ++generated_;
+
+  output.ends_turn = std::ranges::count(request_.stop_tokens, token) > 0;
+  if (!output.ends_turn) {
+    if (thinking_) thinking_->advance(token);
+    if (constraint_) constraint_->advance(token);
+    output.text = stops_.push(detokenizer_.push(token));
+  }
+  if (output.ends_turn || stops_.stopped() || (constraint_ && constraint_->is_complete())) {
+    output.finish = Finish::stop;
+  } else if (generated_ == request_.max_tokens) {
+    output.finish = Finish::length;
+  }
+  if (output.finish) output.text += flush();
+  return output;
+}
+
+std::string Generation::flush() {
+  if (stops_.stopped()) return "";
+  const std::string rest = stops_.push(detokenizer_.finish());
+  return rest + stops_.finish();
+}
+
+}  // namespace sluice

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "engine/sampler.h"
+#include "engine/thinking.h"
+#include "text/detokenizer.h"
+#include "text/grammar/constraint.h"
+#include "text/stop_filter.h"
+
+namespace sluice {
+
+struct Request {
+  std::vector<Token> prompt;
+  size_t max_tokens = 0;  // the prompt and these must fit in the executor's pages
+  Sampling sampling;
+  std::vector<Token> stop_tokens;
+  std::vector<std::string> stop_strings;
+  std::optional<size_t> thinking_budget;
+  bool starts_text = true;     // false if the answer continues the prompt's text
+  bool wants_logprobs = true;  // without them, which saves a pass over the logits, they are 0
+  size_t top_logprobs = 0;
+  std::optional<Constraint::Settings> constraint;
+};
+
+enum class Finish : uint8_t { stop, length };
+
+// Log-probabilities are taken before any sampling setting.
+struct ScoredToken {
+  Token token;
+  double logprob;
+
+  bool operator==(const ScoredToken&) const = default;
+};
+
+struct Output {
+  ScoredToken chosen;
+  std::vector<ScoredToken> top;
+  std::string text;  // whole characters that can no longer be part of a stop string
+  bool ends_turn = false;
+  std::optional<Finish> finish;
+};
+
+// Turns one request's logits into tokens and text. The tokenizer must outlive it.
+class Generation {
+ public:
+  Generation(const Tokenizer& tokenizer, Request request);
+
+  Output choose(std::span<const float> logits);
+
+  // The text that was being held back. Nothing may be chosen afterwards.
+  std::string flush();
+
+ private:
+  Token pick(std::span<const float> logits);
+
+  Request request_;
+  std::vector<Token> history_;
+  size_t generated_ = 0;
+  Detokenizer detokenizer_;
+  StopFilter stops_;
+  std::optional<ThinkingBudget> thinking_;
+  std::optional<Constraint> constraint_;
+};
+
+}  // namespace sluice

@@ -1,0 +1,37 @@
+#include "engine/page_pool.h"
+
+#include "base/error.h"
+
+namespace sluice {
+
+PageId PagePool::take() {
+  invariant(free() > 0, "the cache has run out of pages");
+  if (returned_.empty()) {
+    returned_.push(holders_.size());
+    holders_.emplace_back();
+  }
+  const PageId page = returned_.top();
+  returned_.pop();
+  share(page);
+  return page;
+}
+
+void PagePool::share(PageId page) {
+  if (holders_[page].sequences++ == 0) ++in_use_;
+}
+
+void PagePool::give_back(PageId page) {
+  if (--holders_[page].sequences == 0) --in_use_;
+  free_if_unheld(page);
+}
+
+void PagePool::set_cached(PageId page, bool cached) {
+  holders_[page].cache = cached;
+  free_if_unheld(page);
+}
+
+void PagePool::free_if_unheld(PageId page) {
+  if (!is_in_use(page) && !holders_[page].cache) returned_.push(page);
+}
+
+}  // namespace sluice

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+#include <queue>
+#include <vector>
+
+#include "runtime/batch.h"
+
+namespace sluice {
+
+// The page numbers. A page is in use while a sequence holds it, spare while only the prefix cache
+// does, and otherwise free.
+class PagePool {
+ public:
+  explicit PagePool(size_t capacity) : capacity_(capacity) {}
+
+  size_t capacity() const { return capacity_; }
+  size_t in_use() const { return in_use_; }
+  size_t available() const { return capacity_ - in_use_; }
+  size_t free() const { return capacity_ - holders_.size() + returned_.size(); }
+  size_t spare() const { return available() - free(); }
+  bool is_in_use(PageId page) const { return holders_[page].sequences > 0; }
+
+  // The lowest free page, so that the resident part stays as small as the most that was ever held.
+  PageId take();
+  void share(PageId page);
+  void give_back(PageId page);
+  void set_cached(PageId page, bool cached);
+
+ private:
+  struct Holders {
+    uint32_t sequences = 0;
+    bool cache = false;
+  };
+
+  void free_if_unheld(PageId page);
+
+  size_t capacity_;
+  size_t in_use_ = 0;
+  std::vector<Holders> holders_;  // of each page that was ever taken
+  std::priority_queue<PageId, std::vector<PageId>, std::greater<>> returned_;
+};
+
+}  // namespace sluice

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <list>
+#include <map>
+#include <memory>
+#include <span>
+
+#include "engine/page_pool.h"
+
+namespace sluice {
+
+// The pages of token sequences that were read before, in blocks of one page's slots. Layers with
+// the same window form a band. A block's pages are kept and dropped a band at a time, since a
+// window needs only the last few blocks of a prefix.
+class PrefixTree {
+ public:
+  struct Block;
+  struct Part {
+    Block* block;
+    size_t band;
+    std::vector<PageId> pages;  // one for each layer of the band
+  };
+  struct Block {
+    using Children = std::map<std::vector<Token>, std::unique_ptr<Block>>;
+
+    Block* parent = nullptr;
+    Children::iterator place;  // in the parent
+    Children children;
+    std::map<size_t, std::list<Part>::iterator> parts;  // by band
+
+    // Empty if they are gone.
+    std::span<const PageId> pages(size_t band) const;
+  };
+  struct Match {
+    std::vector<const Block*> whole;
+    const Block* partial = nullptr;  // the next block, of which `partial_tokens` match
+    size_t partial_tokens = 0;
+  };
+
+  explicit PrefixTree(PagePool& pool) : pool_(pool) {}
+  PrefixTree(const PrefixTree&) = delete;
+  PrefixTree& operator=(const PrefixTree&) = delete;
+  ~PrefixTree();
+
+  Match match(std::span<const Token> tokens) const;
+
+  // The blocks of `tokens`, made where they are missing. The last must then be given pages.
+  std::vector<Block*> insert(std::span<const Token> tokens);
+
+  // Marks a part as just used. If the block lacks it, it gets `pages`.
+  void keep(Block& block, size_t band, std::vector<PageId> pages);
+
+  // Frees the spare part that was used longest ago. There must be one.
+  void evict();
+
+ private:
+  void drop(std::list<Part>::iterator part);
+
+  PagePool& pool_;
+  Block root_;
+  std::list<Part> by_age_;
+};
+
+}  // namespace sluice

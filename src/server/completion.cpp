@@ -1,0 +1,115 @@
+#include "server/completion.h"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "base/stopwatch.h"
+
+namespace sluice::server {
+namespace {
+
+Refusal refusal_for(const std::exception_ptr& error) {
+  try {
+    std::rethrow_exception(error);
+  } catch (const Unenforceable& reason) {
+    return {400, fmt::format("The schema cannot be enforced: {}.", reason.what())};
+  } catch (const std::exception& failure) {
+    return {500, failure.what()};
+  }
+}
+
+class Completion final : public EngineThread::Job {
+ public:
+  Completion(const Order& order, std::unique_ptr<Reply> reply,
+             std::shared_ptr<Admission::Ticket> ticket, Log log)
+      : shape_(order.shape),
+        reply_(std::move(reply)),
+        ticket_(std::move(ticket)),
+        log_(std::move(log)),
+        unfinished_(order.choices.size()) {
+    for (const Request& request : order.choices) {
+      const bool counts_prompt = choices_.size() % order.choices_a_prompt == 0;
+      choices_.push_back({request.prompt.size(), counts_prompt});
+      if (shape_) choices_.back().parser.emplace(*shape_);
+      if (counts_prompt) usage_.prompt_tokens += request.prompt.size();
+    }
+  }
+
+  ~Completion() override {
+    if (!log_) return;
+    log_(fmt::format("{} after {:.2f} s: {} tokens in ({} cached), {} out, the first at {:.2f} s",
+                     has_failed_       ? "Failed"
+                     : unfinished_ > 0 ? "Cancelled"
+                                       : "Answered",
+                     watch_.seconds(), usage_.prompt_tokens, usage_.cached_tokens,
+                     usage_.completion_tokens, first_token_seconds_));
+  }
+
+  void on_event(size_t index, const Event& event) override {
+    if (has_failed_) return;
+    Choice& choice = choices_[index];
+    if (event.error) {
+      has_failed_ = true;
+      reply_->on_error(refusal_for(event.error));
+    } else if (event.output) {
+      if (!std::exchange(choice.has_begun, true) && choice.counts_prompt)
+        usage_.cached_tokens += event.cached_tokens;
+      if (usage_.completion_tokens++ == 0) first_token_seconds_ = watch_.seconds();
+      on_token(index, *event.output);
+    } else if (index == 0 && !choice.has_begun) {
+      reply_->on_progress(event.tokens_read, choice.prompt_tokens);
+    }
+  }
+
+  bool is_abandoned() const override { return has_failed_ || reply_->client_has_left(); }
+
+ private:
+  struct Choice {
+    size_t prompt_tokens;
+    bool counts_prompt;  // choices that share a prompt count it once
+    std::optional<ReplyParser> parser;
+    bool has_begun = false;
+    bool has_called = false;
+  };
+
+  void on_token(size_t index, const Output& output) {
+    Choice& choice = choices_[index];
+    Delta delta{index, choice.parser ? choice.parser->push(output.text, output.finish.has_value())
+                                     : ReplyParser::Parts{.content = output.text}};
+    if (!output.ends_turn) delta.token = output.chosen;
+    delta.top = output.top;
+    choice.has_called |= !delta.parts.calls.empty();
+    if (output.finish) {
+      delta.ending = output.finish == Finish::length ? Ending::length
+                     : choice.has_called             ? Ending::tool_calls
+                                                     : Ending::stop;
+      // Before the client hears, so that its next request finds the place free.
+      ticket_->resize(--unfinished_);
+    }
+    reply_->on_delta(delta);
+    if (unfinished_ == 0) reply_->on_end(usage_);
+  }
+
+  std::optional<ReplyShape> shape_;
+  std::unique_ptr<Reply> reply_;
+  std::shared_ptr<Admission::Ticket> ticket_;
+  Log log_;
+  std::vector<Choice> choices_;
+  size_t unfinished_;
+  bool has_failed_ = false;
+  Usage usage_;
+  Stopwatch watch_;
+  double first_token_seconds_ = 0;
+};
+
+}  // namespace
+
+void start_completion(EngineThread& engine, Order order, std::unique_ptr<Reply> reply,
+                      std::shared_ptr<Admission::Ticket> ticket, const Log& log) {
+  const size_t width = ticket->places();
+  const auto job = std::make_shared<Completion>(order, std::move(reply), std::move(ticket), log);
+  engine.submit(std::move(order.choices), width, job);
+}
+
+}  // namespace sluice::server

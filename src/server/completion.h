@@ -1,0 +1,54 @@
+#pragma once
+
+#include "engine/engine_thread.h"
+#include "server/admission.h"
+#include "text/chat/reply_parser.h"
+
+namespace sluice::server {
+
+// What a client asked for, in no API's terms.
+struct Order {
+  std::vector<Request> choices;
+  size_t choices_a_prompt = 1;
+  std::optional<ReplyShape> shape;  // nothing if the answers continue raw text
+};
+
+enum class Ending : uint8_t { stop, length, tool_calls };
+
+// What one token added to a choice.
+struct Delta {
+  size_t choice;
+  ReplyParser::Parts parts;
+  std::optional<ScoredToken> token;  // nothing for the one that ends the turn
+  std::vector<ScoredToken> top;
+  std::optional<Ending> ending;
+};
+
+struct Usage {
+  size_t prompt_tokens = 0;
+  size_t cached_tokens = 0;
+  size_t completion_tokens = 0;
+};
+
+// Puts an order's answers in one API's words. It is called on the engine's thread.
+class Reply {
+ public:
+  virtual ~Reply() = default;
+
+  virtual void on_progress(size_t read, size_t total) = 0;
+  virtual void on_delta(const Delta& delta) = 0;
+
+  // One of these two is the last call.
+  virtual void on_end(const Usage& usage) = 0;
+  virtual void on_error(const Refusal& refusal) = 0;
+
+  virtual bool client_has_left() const = 0;
+};
+
+using Log = std::function<void(std::string_view line)>;
+
+// `log` gets one line of counts and times, and never any text.
+void start_completion(EngineThread& engine, Order order, std::unique_ptr<Reply> reply,
+                      std::shared_ptr<Admission::Ticket> ticket, const Log& log);
+
+}  // namespace sluice::server

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "server/fields.h"
+#include "text/chat/reply_shape.h"
+
+namespace sluice::server::openai {
+
+// Returns the chat template's variables, and puts the tools and the response format in `shape`.
+Json read_conversation(const Fields& body, ReplyShape& shape);
+
+// Null unless `response_format` asks for JSON.
+std::shared_ptr<const Json> read_response_schema(const Fields& body);
+
+}  // namespace sluice::server::openai

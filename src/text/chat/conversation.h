@@ -1,0 +1,12 @@
+#pragma once
+
+#include "text/chat/tools.h"
+
+namespace sluice {
+
+// Renders a request's variables. Where the template refuses them, the messages are put in a form
+// that it may take: one system message, one call to a message, roles that alternate, and at last no
+// system message.
+MarkedText render_conversation(const ChatTemplate& chat_template, Json variables);
+
+}  // namespace sluice

@@ -1,0 +1,163 @@
+#include "text/chat/reply_grammar.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "text/grammar/schema.h"
+#include "text/grammar/schema_rules.h"
+
+namespace sluice {
+namespace {
+
+Rule function_tag(JsonRules& json, Rule key, Rule value_and_end) {
+  Grammar& g = json.grammar;
+  return g.sequence({g.literal("<parameter="), key, g.literal(">\n"), value_and_end});
+}
+
+Rule any_tag_value(Grammar& g) { return g.text_until("</parameter>", g.literal("\n")); }
+
+Rule tag_value(JsonRules& json, const Json& parameters, const Json& parameter) {
+  Grammar& g = json.grammar;
+  return g.sequence(
+      {schema_rule(json, parameters, parameter, "</parameter>"), g.literal("\n</parameter>\n")});
+}
+
+Rule checked_arguments(JsonRules& json, const Json& parameters, ToolFormat format) {
+  const Json object = schema::both(parameters, {{"type", "object"}});
+  // This also finds what is malformed, for the reading below.
+  const Rule as_json = schema_rule(json, parameters, object);
+  if (format != ToolFormat::function_tags) return as_json;
+  if (!object.is_object() || object["type"].empty() ||
+      schema::constrains(object, {"type", "properties", "required", "additionalProperties"}))
+    throw Unenforceable("this model's calls need a plain list of properties at the top");
+  const auto required = object.value("required", std::set<std::string>());
+  Json properties = object.value("properties", Json::object());
+  for (const std::string& name : required)
+    properties.emplace(name, object.value("additionalProperties", Json(true)));
+  std::vector<JsonRules::Member> members;
+  for (const auto& [name, parameter] : properties.items()) {
+    members.push_back(
+        {function_tag(json, json.grammar.literal(name), tag_value(json, parameters, parameter)),
+         required.contains(name)});
+  }
+  return json.in_order(members, Grammar::empty);
+}
+
+class Builder {
+ public:
+  Builder(const ReplyShape& shape, Grammar& grammar)
+      : shape_(shape), g_(grammar), json_(grammar), gap_(g_.repeat(g_.any_of(" \n"), 0, 2)) {}
+
+  Rule whole() {
+    const Rule reply = g_.sequence({gap_, after_thinking()});
+    if (shape_.thinking == ReplyShape::Thinking::off) return reply;
+    const Rule thought = g_.text_until("</think>", reply);
+    if (shape_.thinking == ReplyShape::Thinking::opened) return thought;
+    return g_.choice({reply, g_.sequence({gap_, g_.literal("<think>"), thought})});
+  }
+
+ private:
+  // Compiles a schema on its own first, to learn whether anything satisfies it and how large it is.
+  template <class Compile>
+  Rule tried(const Compile& compile) {
+    Grammar trial;
+    JsonRules rules(trial);
+    if (!trial.prune(compile(rules))) throw Unenforceable("no value satisfies it");
+    if (g_.size() + trial.size() > max_grammar_rules / 2) throw Unenforceable("it is too large");
+    return compile(json_);
+  }
+
+  Rule answer() {
+    try {
+      return tried(
+          [&](JsonRules& json) { return schema_rule(json, *shape_.schema, *shape_.schema); });
+    } catch (const Unenforceable& reason) {
+      throw SchemaRefused(
+          fmt::format("The response's schema cannot be enforced: {}.", reason.what()), false);
+    }
+  }
+
+  Rule arguments(const Tool& tool) {
+    try {
+      if (tool.strict || shape_.must_call)
+        return tried([&](JsonRules& json) {
+          return checked_arguments(json, *tool.parameters, shape_.format);
+        });
+    } catch (const std::exception& reason) {
+      if (tool.strict) {
+        throw SchemaRefused(fmt::format("The schema of the tool {} cannot be enforced: {}. Change "
+                                        "it, or leave out `strict`.",
+                                        tool.name, reason.what()),
+                            true);
+      }
+    }
+    if (shape_.format != ToolFormat::function_tags) return json_.object;
+    if (!any_tags_) {
+      const Rule key = g_.repeat(g_.byte(Grammar::Bytes().set().reset('>').reset('\n')), 1, 128);
+      any_tags_ = g_.repeat(function_tag(json_, key, any_tag_value(g_)), 0, std::nullopt);
+    }
+    return *any_tags_;
+  }
+
+  // Without the <tool_call> tags.
+  Rule call() {
+    const bool tags = shape_.format == ToolFormat::function_tags;
+    const Rule key =
+        g_.literal(shape_.format == ToolFormat::bare_json ? R"("parameters")" : R"("arguments")");
+    std::vector<Rule> calls;
+    calls.reserve(shape_.tools.size());
+    for (const Tool& tool : shape_.tools) {
+      calls.push_back(tags ? g_.sequence({g_.literal(tool.name + ">\n"), arguments(tool)})
+                           : g_.sequence({g_.literal(Json(tool.name).dump()), json_.comma,
+                                          json_.member(key, arguments(tool))}));
+    }
+    const Rule named = g_.choice(std::move(calls));
+    if (tags) return g_.sequence({g_.literal("<function="), named, g_.literal("</function>")});
+    return json_.object_of(json_.member(g_.literal(R"("name")"), named));
+  }
+
+  Rule after_thinking() {
+    if (shape_.tools.empty()) return answer();
+    Rule calls = call();
+    Rule text = Grammar::nothing;
+    if (shape_.format == ToolFormat::bare_json) {
+      Grammar::Bytes first = Grammar::Bytes().set();
+      for (const uint8_t byte : {'{', ' ', '\t', '\r', '\n'}) first.reset(byte);
+      text =
+          g_.optional(g_.sequence({g_.byte(first), g_.repeat(g_.byte(0, 255), 0, std::nullopt)}));
+    } else {
+      const Rule open = g_.literal("<tool_call>");
+      const Rule rest = g_.sequence({gap_, calls, gap_, g_.literal("</tool_call>")});
+      const Rule all = g_.sequence(
+          {rest,
+           shape_.parallel_calls
+               ? g_.sequence({gap_, g_.repeat(g_.sequence({open, rest, gap_}), 0, std::nullopt)})
+               : Grammar::empty});
+      calls = g_.sequence({open, all});
+      text = g_.text_until("<tool_call>", all, true);
+    }
+    return shape_.must_call ? calls : g_.choice({calls, shape_.schema ? answer() : text});
+  }
+
+  const ReplyShape& shape_;
+  Grammar& g_;
+  JsonRules json_;
+  Rule gap_;
+  std::optional<Rule> any_tags_;
+};
+
+}  // namespace
+
+std::optional<ReplyGrammar> reply_grammar(const ReplyShape& shape) {
+  // A grammar would turn a mere mention of the tag, or a wrong name, into a call of some tool.
+  if (!shape.schema && !shape.must_call && std::ranges::none_of(shape.tools, &Tool::strict))
+    return std::nullopt;
+  auto grammar = std::make_shared<Grammar>();
+  const Rule root = Builder(shape, *grammar).whole();
+  grammar->prune(root);
+  return ReplyGrammar{std::move(grammar), root};
+}
+
+}  // namespace sluice

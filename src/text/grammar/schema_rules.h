@@ -1,0 +1,17 @@
+#pragma once
+
+#include "formats/json.h"
+#include "text/grammar/json_rules.h"
+
+namespace sluice {
+
+// JSON texts that are valid under `part`, which lies in the schema `root`. They are not all of
+// them: properties come in the schema's order, and none is added to those that it names.
+// Throws Unenforceable. A schema that nothing satisfies shows when the grammar is pruned.
+//
+// With `bare_until`, a string that is the whole value has no quotes or escapes, and never holds
+// that mark, which must have no character that is special in a pattern.
+Rule schema_rule(JsonRules& json, const Json& root, const Json& part,
+                 std::string_view bare_until = {});
+
+}  // namespace sluice
