@@ -126,8 +126,8 @@ def main() -> int:
     parser.add_argument("--rounds", type=int, default=3, help="samples a part (default: 3)")
     parser.add_argument("--only", choices=PARTS)
     args = parser.parse_args()
-    # Random weights take their format from the flag, not from the file.
-    args.flags = ("--quant", args.model.stem.rpartition("-")[2].lower())
+    # The files have no tokenizer, and random weights take their format from the flag.
+    args.flags = ("--random-weights", "--quant", args.model.stem.rpartition("-")[2].lower())
 
     programs = {"sluice": fingerprint(args.sluice), "peer": fingerprint(args.peer)}
     results = Results(args.results, {"processor": processor()} | programs)

@@ -15,13 +15,12 @@ from cells import THREADS
 
 
 @contextmanager
-def serving(sluice: Path, model: Path, *flags: object) -> Iterator[str]:
-    """Yields the server's address. The benchmark's files have no tokenizer, so it makes one up."""
+def serving(sluice: Path, model: Path | str, *flags: object) -> Iterator[str]:
+    """Yields the server's address."""
     command = [
         sluice.absolute(),
         "serve",
         model,
-        "--random-weights",
         "--port",
         0,
         "--threads",

@@ -24,7 +24,7 @@ export class Turn {
     log.scrollTop = log.scrollHeight;
   }
 
-  take({ read, total, choices, usage }) {
+  take({ read, total, choices, usage, prefill }) {
     Object.assign(this.#part("progress"), total ? { max: total, value: read } : {}, { hidden: !total });
     if (total) {
       this.#part(".status span").textContent = `Read ${count(read)} of ${count(total)} tokens`;
@@ -34,6 +34,7 @@ export class Turn {
       this.#tokens = usage.completion_tokens;
       const cached = usage.prompt_tokens_details.cached_tokens;
       this.#notes.push(`prompt of ${count(usage.prompt_tokens)}, ${count(cached)} from the cache`);
+      if (prefill.mode === "sparse") this.#notes.push(`sparse: ${count(prefill.kept.at(-1))} read in full`);
     }
     for (const { delta, finish_reason } of choices) {
       this.content += delta.content ?? "";

@@ -23,6 +23,12 @@ struct ModelOptions {
   std::optional<size_t> context;
   /// Bytes that the model may take.
   std::optional<uint64_t> memory_limit;
+  /// How a long prompt is read: dense, sparse or auto.
+  std::string prefill = "dense";
+  /// The share of attention that survives each drop layer of a sparse prompt, above 0 and up to 1.
+  std::optional<double> keep_mass;
+  /// Layers that attend to the whole prompt, counted from 0. Empty: the family's.
+  std::vector<size_t> drop_layers;
   /// Use seeded weights in place of the model's own, to time its shape.
   bool random_weights = false;
   /// A folder in which what has been read of prompts outlives the process.
@@ -52,6 +58,9 @@ struct AnswerOptions {
   std::optional<bool> think;
   /// Thinking is ended after so many tokens.
   std::optional<size_t> thinking_budget;
+  /// Unset: as in ModelOptions.
+  std::optional<std::string> prefill;
+  std::optional<double> keep_mass;
 
   /// Gets the answer as it is written, in whole characters.
   std::function<void(std::string_view text)> on_text;
@@ -75,6 +84,9 @@ struct Answer {
   size_t prompt_tokens = 0;
   /// Those of the prompt that did not have to be read.
   size_t cached_tokens = 0;
+  /// Whether the prompt was read sparsely, and for each layer the tokens of it that entered.
+  bool was_sparse = false;
+  std::vector<size_t> kept;
   FinishReason finish_reason = FinishReason::cancelled;
   /// From the start of reading the prompt.
   double ttft_ms = 0;

@@ -85,7 +85,7 @@ check_asan() {
 check_tsan() {
   build_sanitized tsan
   run_ctest tsan -L 'base|cpu|engine|api'
-  run_pytest tsan tests/e2e/server/test_{load,safety}.py
+  run_pytest tsan tests/e2e/server/test_{load,prefill,safety}.py
 }
 
 # Takes the emulator to run under, if any.

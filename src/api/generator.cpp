@@ -7,6 +7,7 @@ namespace {
 
 // With one user, the cache keeps little more than the last conversation.
 constexpr size_t lone_spare_bytes = size_t{16} << 20;
+constexpr size_t lone_states = 3;
 
 }  // namespace
 
@@ -25,12 +26,17 @@ Engine& Generator::load() {
   if (engine_) return *engine_;
   Digest fingerprint;
   const auto [graph, executor, settings] = model_.load(disk_settings_ ? &fingerprint : nullptr);
-  if (disk_settings_) disk_.emplace(*disk_settings_, fingerprint, layers(), executor);
+  // The first drop layer decides which layers share a file.
+  fingerprint = fingerprint.then(graph.first_drop_layer().value_or(SIZE_MAX));
+  if (disk_settings_) disk_.emplace(*disk_settings_, fingerprint, pages_a_block(graph), executor);
+  const PageLayout& layout = executor.layout();
+  const size_t state = (graph.layers.size() - pages_a_block(graph)) * layout.state_pages;
   const SchedulerSettings scheduler{
       .pages = settings.pages,
       .max_rows = settings.max_rows,
       .max_running = sharing_ ? sharing_->parallel : 1,
-      .spare_pages = sharing_ ? settings.pages : lone_spare_bytes / executor.page_bytes(),
+      .spare_pages =
+          sharing_ ? settings.pages : lone_spare_bytes / layout.bytes + lone_states * state,
       .disk = disk_ ? &*disk_ : nullptr};
   return engine_.emplace(graph, prompter_.tokenizer(), executor,
                          EngineSettings{scheduler, sharing_.has_value()});
@@ -39,6 +45,7 @@ Engine& Generator::load() {
 Answer Generator::answer(Request request, const AnswerOptions& options) {
   load();
   Answer answer{.prompt_tokens = request.prompt.size()};
+  answer.kept.assign(graph().layers.size(), answer.prompt_tokens);
   const auto write = [&](const std::string& text) {
     answer.text += text;
     if (options.on_text && !text.empty()) options.on_text(text);
@@ -58,6 +65,8 @@ Answer Generator::answer(Request request, const AnswerOptions& options) {
       if (const std::optional<Output>& output = event.output) {
         if (answer.tokens.empty()) {
           answer.ttft_ms = 1000 * watch.seconds();
+          answer.was_sparse = event.survival != nullptr;
+          if (event.survival) answer.kept = event.survival->kept;
           if (lacks_tag) write("<think>\n");
         }
         answer.tokens.push_back(output->chosen.token);

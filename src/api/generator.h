@@ -15,7 +15,7 @@ class Generator {
   Prompter& prompter() { return prompter_; }
   const Sizing& sizing() const { return model_.sizing(); }
   size_t context() const { return sizing().context; }
-  size_t layers() const { return model_.graph().layers.size(); }
+  const Graph& graph() const { return model_.graph(); }
 
   // Downloads and loads the weights, the first time.
   Engine& load();

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "formats/hub/hub.h"
 #include "models/families.h"
+#include "models/fused_tensors.h"
 #include "models/quantisation.h"
 
 namespace sluice {
@@ -76,6 +77,7 @@ Graph ModelFiles::graph(const std::optional<std::string>& quant) {
         has_own_head(*repository_, tensors())) {
       graph = build_graph(config().overlaid({Json{{"tie_word_embeddings", false}}, name_}));
     }
+    tensors_ = with_fused_tensors_split(tensors(), graph);
     check_tensors(graph, tensors(), name_);
     if (gguf_ && !quant) return with_stored_formats(std::move(graph), tensors());
   }

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "api/droppable.h"
 #include "api/sampling_defaults.h"
 #include "base/error.h"
 #include "base/strings.h"
@@ -10,6 +11,13 @@
 #include "text/chat/reply_grammar.h"
 
 namespace sluice {
+namespace {
+
+bool may_drop(const Request& request) {
+  return sparse_prompt(request.prefill, request.prompt.size()).has_value();
+}
+
+}  // namespace
 
 Prompter::Prompter(ModelFiles& files, const SizedModel& model, bool context_was_given)
     : files_(files),
@@ -42,14 +50,22 @@ void Prompter::check_thinking(const AnswerOptions& options) const {
     fail("{} has no thinking mode. Leave out --think.", files_.name());
 }
 
-Request Prompter::text_request(const MarkedText& prompt, const AnswerOptions& options) const {
+Request Prompter::text_request(const MarkedText& prompt, const AnswerOptions& options,
+                               std::string_view question) const {
   check_thinking(options);
   Request request = token_request(tokenizer_.encode(prompt, true), options);
   request.starts_text = prompt.text.empty();
+  if (may_drop(request)) {
+    Droppable droppable(tokenizer_, prompt.text, request.prompt);
+    droppable.keep_question_in({0, prompt.text.size()});
+    droppable.keep_text(question);
+    request.prefill.droppable = droppable.tokens();
+  }
   return request;
 }
 
-Request Prompter::chat_request(const std::vector<Message>& messages, const AnswerOptions& options) {
+Request Prompter::chat_request(const std::vector<Message>& messages, const AnswerOptions& options,
+                               std::string_view question) {
   if (!chat_template())
     fail("{} has no chat template. Give it text to continue, with --raw.", files_.name());
   check_thinking(options);
@@ -60,16 +76,22 @@ Request Prompter::chat_request(const std::vector<Message>& messages, const Answe
     list.push_back({{"role", message.role}, {"content", message.content}});
   }
   ReplyShape shape;
-  return chat_request({{"messages", std::move(list)}}, shape, options);
+  return chat_request({{"messages", std::move(list)}}, shape, options, question);
 }
 
-Request Prompter::chat_request(Json variables, ReplyShape& shape, const AnswerOptions& options) {
+Request Prompter::chat_request(Json variables, ReplyShape& shape, const AnswerOptions& options,
+                               std::string_view question) {
   if (!chat_template())
     fail("{} has no chat template. Send it text to continue, at /v1/completions.", files_.name());
   if (!shape.tools.empty()) shape.format = tool_format();
   const bool thinks = options.think.value_or(true) && options.thinking_budget != 0;
   if (options.think || options.thinking_budget) variables["enable_thinking"] = thinks;
-  const MarkedText prompt = render_conversation(*chat_template(), std::move(variables));
+  // A template may need these put into the user's message.
+  std::vector<std::string> system_texts;
+  for (const Json& message : variables.at("messages")) {
+    if (message.at("role") == "system") system_texts.push_back(message.at("content"));
+  }
+  const MarkedText prompt = render_conversation(*chat_template(), variables);
 
   const std::string_view ending = trimmed_right(prompt.text);
   if (ending.ends_with("<think>")) {
@@ -79,6 +101,15 @@ Request Prompter::chat_request(Json variables, ReplyShape& shape, const AnswerOp
     shape.thinking = ReplyShape::Thinking::optional;
   }
   Request request = token_request(tokenizer_.encode(prompt, false), options);
+  if (may_drop(request)) {
+    Droppable droppable(tokenizer_, prompt.text, request.prompt);
+    droppable.keep_instructions(*chat_template(), variables);
+    droppable.keep_text(question);
+    if (variables["messages"][0]["role"] != "system") {
+      for (const std::string& text : system_texts) droppable.keep_text(text);
+    }
+    request.prefill.droppable = droppable.tokens();
+  }
   constrain(request, shape);
   return request;
 }
@@ -121,6 +152,7 @@ Request Prompter::token_request(std::vector<Token> prompt, const AnswerOptions& 
       .stop_tokens = stop_tokens_,
       .stop_strings = options.stop};
   request.prompt = std::move(prompt);
+  request.prefill = model_.prefill(options);
   if (ThinkingBudget::applies_to(tokenizer_)) {
     // Some models think whatever their template is told.
     request.thinking_budget = options.think == false ? 0 : options.thinking_budget;

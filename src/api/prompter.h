@@ -35,12 +35,17 @@ class Prompter {
   void check_thinking(const AnswerOptions& options) const;
 
   Request token_request(std::vector<Token> prompt, const AnswerOptions& options) const;
-  Request text_request(const MarkedText& prompt, const AnswerOptions& options) const;
-  Request chat_request(const std::vector<Message>& messages, const AnswerOptions& options);
+
+  // Sparse prefill keeps all of `question`, a part of the prompt.
+  Request text_request(const MarkedText& prompt, const AnswerOptions& options,
+                       std::string_view question = {}) const;
+  Request chat_request(const std::vector<Message>& messages, const AnswerOptions& options,
+                       std::string_view question = {});
 
   // `variables` are the template's; each message has a role and a string of content. `shape` says
   // what the caller wants, and gains what the template decides.
-  Request chat_request(Json variables, ReplyShape& shape, const AnswerOptions& options);
+  Request chat_request(Json variables, ReplyShape& shape, const AnswerOptions& options,
+                       std::string_view question = {});
 
   // Keeps the request's answer within the shape.
   void constrain(Request& request, const ReplyShape& shape);

@@ -4,19 +4,42 @@
 #include "cpu/cpu_executor.h"
 #include "cpu/isa.h"
 #include "engine/fingerprint.h"
+#include "models/dropping.h"
 
 namespace sluice {
+namespace {
+
+Graph graph_for(ModelFiles& files, const ModelOptions& options) {
+  Graph graph = files.graph(options.quant);
+  if (!options.drop_layers.empty()) set_drop_layers(graph, options.drop_layers);
+  graph.keep_mass = options.keep_mass.value_or(graph.keep_mass);
+  if (options.prefill != "dense" && options.drop_layers.empty() && !graph.drop_layers.empty() &&
+      !graph.has_measured_dropping && options.on_note) {
+    options.on_note(
+        "Sparse prefill has not been tuned for this model, so its defaults drop little. `sluice "
+        "eval layers` finds better ones.");
+  }
+  return graph;
+}
+
+}  // namespace
 
 SizedModel::SizedModel(ModelFiles& files, const ModelOptions& options, size_t sequences)
     : files_(files),
-      graph_(files.graph(options.quant)),
-      sizing_(size_for(graph_, options, sequences)) {}
+      graph_(graph_for(files, options)),
+      sizing_(size_for(graph_, options, sequences)),
+      prefill_(options.prefill) {
+  prefill();
+}
 
 SizedModel::SizedModel(ModelFiles& files, const ModelOptions& options,
                        const std::optional<Sharing>& sharing)
     : files_(files),
-      graph_(files.graph(options.quant)),
-      sizing_(sharing ? size_for(graph_, options, *sharing) : size_for(graph_, options)) {}
+      graph_(graph_for(files, options)),
+      sizing_(sharing ? size_for(graph_, options, *sharing) : size_for(graph_, options)),
+      prefill_(options.prefill) {
+  prefill();
+}
 
 Subject SizedModel::load(Digest* fingerprint) {
   if (!executor_) {
@@ -27,6 +50,20 @@ Subject SizedModel::load(Digest* fingerprint) {
     if (fingerprint) *fingerprint = hashed.finish(graph_, *executor_, sizing_.executor);
   }
   return {graph_, *executor_, sizing_.executor};
+}
+
+Prefill SizedModel::prefill(const AnswerOptions& options) const {
+  const std::string name = options.prefill.value_or(prefill_);
+  check_prefill(name, options.keep_mass);
+  const PrefillMode mode = prefill_mode_named(name).value();
+  if (mode == PrefillMode::sparse && graph_.drop_layers.empty()) {
+    fail(
+        "{} cannot be read sparsely, since no layer before its last attends to the whole prompt. "
+        "Ask for dense prefill.",
+        files_.name());
+  }
+  return {graph_.drop_layers.empty() ? PrefillMode::dense : mode,
+          options.keep_mass.value_or(graph_.keep_mass)};
 }
 
 void SizedModel::check_tokens(std::span<const Token> tokens) const {

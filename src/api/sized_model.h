@@ -3,6 +3,7 @@
 #include "api/model_files.h"
 #include "api/sizing.h"
 #include "base/digest.h"
+#include "engine/prefill.h"
 #include "eval/subject.h"
 
 namespace sluice {
@@ -22,6 +23,9 @@ class SizedModel {
   // The first call may ask for a digest of all that the cache's bits depend on.
   Subject load(Digest* fingerprint = nullptr);
 
+  // How a prompt is to be read, where `options` may overrule the model's.
+  Prefill prefill(const AnswerOptions& options = {}) const;
+
   // Fails if the tokenizer has made an id that the model has no row for.
   void check_tokens(std::span<const Token> tokens) const;
 
@@ -29,6 +33,7 @@ class SizedModel {
   ModelFiles& files_;
   Graph graph_;
   Sizing sizing_;
+  std::string prefill_;
   std::unique_ptr<Executor> executor_;
 };
 

@@ -6,6 +6,7 @@
 #include "base/machine.h"
 #include "base/sizes.h"
 #include "cpu/isa.h"
+#include "engine/prefill.h"
 #include "models/quantisation.h"
 #include "runtime/footprint.h"
 
@@ -57,7 +58,15 @@ size_t wanted_context(const Graph& graph, const ModelOptions& options) {
 
 }  // namespace
 
+void check_prefill(const std::string& mode, std::optional<double> keep_mass) {
+  if (!prefill_mode_named(mode))
+    fail("--prefill cannot be \"{}\". Choose from dense, sparse, auto.", mode);
+  if (keep_mass && !(*keep_mass > 0 && *keep_mass <= 1))
+    fail("--keep-mass must be above 0 and at most 1.");
+}
+
 void check_options(const ModelOptions& options) {
+  check_prefill(options.prefill, options.keep_mass);
   if (options.quant) check_quantisation(*options.quant);
   kv_format(options.kv);
   check_count("--threads", options.threads, max_threads);
@@ -85,9 +94,12 @@ Fit fit(const Graph& graph, const ModelOptions& options, size_t sequences, size_
   const uint64_t without_cache = fixed_bytes + weight_bytes(graph) +
                                  scratch_bytes(graph, settings.max_rows) +
                                  (outputs - 1) * graph.vocabulary() * sizeof(float);
-  const size_t page_bytes = PageLayout(graph, settings.kv).bytes;
+  const PageLayout layout = page_layout(graph, settings.kv);
+  const size_t page_bytes = layout.bytes;
+  const bool stages = options.prefill != "dense" && !graph.drop_layers.empty();
   const auto pages = [&](size_t context) {
-    return sequences * sequence_pages(graph, context, settings.max_rows);
+    return sequences * sequence_pages(graph, layout, context, settings.max_rows) +
+           (stages ? staging_pages(layout, context) : 0);
   };
   const size_t affordable_pages = (limit - std::min(limit, without_cache)) / page_bytes;
   const size_t context =
@@ -130,13 +142,20 @@ Sizing size_for(const Graph& graph, ModelOptions options, const Sharing& sharing
     fail("--context is larger than --cache-tokens, which must hold at least one request.");
   if (!options.context && tokens && tokens < graph.trained_context) options.context = tokens;
   auto [sizing, affordable] = fit(graph, options, 1, sharing.parallel);
-  const size_t layers = graph.layers.size();
-  size_t pages = layers * (tokens ? ceil_div(*tokens, page_slots)
-                                  : sharing.parallel * ceil_div(sizing.context, page_slots));
-  if (!tokens) pages = std::min(pages, options.memory_limit ? affordable : affordable / 2);
+  const PageLayout layout = page_layout(graph, sizing.executor.kv);
+  const size_t a_block = pages_a_block(graph);
+  const size_t states = sharing.parallel * (graph.layers.size() - a_block) * layout.state_pages;
+  size_t pages =
+      states + a_block * (tokens ? ceil_div(*tokens, page_slots)
+                                 : sharing.parallel * ceil_div(sizing.context, page_slots));
+  // Any request may ask for sparse prefill.
+  if (!tokens) {
+    pages = std::min(pages + staging_pages(layout, sizing.context),
+                     options.memory_limit ? affordable : affordable / 2);
+  }
   if (pages > affordable) {
     fail("--cache-tokens {} does not fit in memory. The most that fits is {}.", *tokens,
-         affordable / layers * page_slots);
+         (affordable - std::min(affordable, states)) / a_block * page_slots);
   }
   sizing.executor.pages = std::max(sizing.executor.pages, pages);
   return sizing;

@@ -11,6 +11,7 @@ constexpr size_t max_context = size_t{1} << 24;  // a position must be exact as 
 
 // Fails for a setting that no model could use.
 void check_options(const ModelOptions& options);
+void check_prefill(const std::string& mode, std::optional<double> keep_mass);
 
 struct Sizing {
   ExecutorSettings executor;

@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
+#include <fstream>
 #include <memory>
 
 #include "base/error.h"
@@ -63,6 +64,11 @@ std::string read_file(const std::filesystem::path& path, size_t limit) {
   }
   if (std::ferror(stream.get())) fail_to_read(path);
   return bytes;
+}
+
+void write_file(const std::filesystem::path& path, std::string_view text, std::ios::openmode mode) {
+  if (!(std::ofstream(path, std::ios::binary | mode) << text << std::flush))
+    fail("Cannot write {}: {}.", path.string(), std::strerror(errno));
 }
 
 }  // namespace sluice

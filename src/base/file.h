@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <ios>
 #include <span>
 #include <string>
 
@@ -30,5 +31,8 @@ class File {
 
 // The whole of a file or pipe, which may hold at most `limit` bytes.
 std::string read_file(const std::filesystem::path& path, size_t limit);
+
+void write_file(const std::filesystem::path& path, std::string_view text,
+                std::ios::openmode mode = std::ios::trunc);
 
 }  // namespace sluice

@@ -1,5 +1,6 @@
 #include "base/math.h"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
@@ -58,6 +59,16 @@ double logarithm(double x) {
   double series = 0;
   for (int n = 35; n > 0; n -= 2) series = series * (z * z) + 1.0 / n;
   return 2 * z * series + (exponent - 1) * std::numbers::ln2;
+}
+
+double exponential(double x) {
+  if (std::isnan(x)) return x;
+  x = std::clamp(x, -700.0, 700.0);
+  const double doublings = std::floor(x * std::numbers::log2e + 0.5);
+  const double r = x - doublings * std::numbers::ln2;
+  double series = 1;
+  for (int n = 11; n > 0; --n) series = 1 + series * (r * (1.0 / n));
+  return std::ldexp(series, static_cast<int>(doublings));
 }
 
 double exponentials(std::span<const float> x, float top, float scale, std::span<float> out) {

@@ -16,6 +16,9 @@ SineCosine sine_cosine(double angle);
 // For a positive, finite, normal x.
 double logarithm(double x);
 
+// Accurate to 1e-12. Arguments beyond ±700 count as ±700.
+double exponential(double x);
+
 // Writes exp((x - top) * scale), where no x exceeds `top`, and returns the sum.
 double exponentials(std::span<const float> x, float top, float scale, std::span<float> out);
 

@@ -1,164 +1,10 @@
-#include <CLI/CLI.hpp>
-#include <charconv>
-#include <limits>
-
-#include "api/sizing.h"
-#include "base/error.h"
-#include "base/utf8.h"
-#include "cli/commands.h"
+#include "cli/flags.h"
 #include "cli/terminal.h"
 
 namespace sluice::cli {
 namespace {
 
 constexpr size_t max_batch = 1024;
-
-// Unlike CLI11's conversions, this takes no "-1" for an unsigned number and no "010" for eight.
-template <class Number>
-std::optional<Number> parse_number(std::string_view text) {
-  Number value{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(value)
-                                                                  : std::nullopt;
-}
-
-uint64_t parse_size(const std::string& flag, const std::string& text) {
-  const size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
-  const std::map<std::string, double> units = {
-      {"", 1},         {"b", 1},        {"kb", 1e3},     {"mb", 1e6},    {"gb", 1e9},
-      {"tb", 1e12},    {"k", 0x1p10},   {"m", 0x1p20},   {"g", 0x1p30},  {"t", 0x1p40},
-      {"kib", 0x1p10}, {"mib", 0x1p20}, {"gib", 0x1p30}, {"tib", 0x1p40}};
-  const auto unit = units.find(CLI::detail::to_lower(CLI::detail::trim_copy(text.substr(digits))));
-  const double bytes =
-      unit == units.end() ? 0
-                          : parse_number<double>(text.substr(0, digits)).value_or(0) * unit->second;
-  if (bytes < 1 || bytes > 0x1p50)
-    throw UsageError(
-        fmt::format("{} must be a size such as 4GiB or 500MB, not \"{}\".", flag, text));
-  return static_cast<uint64_t>(bytes);
-}
-
-// Declares one command's flags.
-class Flags {
- public:
-  Flags(CLI::App& parent, Arguments& arguments, const std::string& name, const std::string& purpose,
-        const std::string& example, int (*command)(const Arguments&))
-      : app_(*parent.add_subcommand(name, purpose)), arguments_(arguments) {
-    app_.footer("Example:\n  sluice " + example);
-    app_.callback([&arguments, command] { arguments.command = command; });
-    app_.add_option("MODEL", arguments.model,
-                    "A Hub name (org/name or org/name:Q4_K_M), a folder or a .gguf file")
-        ->required()
-        ->type_name("");
-    if (command != serve) flag("--json", arguments.json, "Print one JSON object");
-  }
-
-  CLI::Option* flag(const std::string& name, bool& target, const std::string& help) {
-    return app_.add_flag(name, target, help);
-  }
-
-  CLI::Option* value(const std::string& name, const std::string& type, const std::string& help,
-                     const std::function<void(const std::string&)>& take) {
-    return app_.add_option_function<std::string>(name, take, help)->type_name(type);
-  }
-
-  CLI::Option* text(const std::string& name, std::optional<std::string>& target,
-                    const std::string& help) {
-    return value(name, name.starts_with('-') ? "TEXT" : "", help,
-                 [&target, name](const std::string& given) {
-                   if (!is_utf8(given))
-                     throw UsageError(name + " is not UTF-8 text. Convert it to UTF-8.");
-                   target = given;
-                 });
-  }
-
-  CLI::Option* list(const std::string& name, const std::string& type,
-                    std::vector<std::string>& target, const std::string& help) {
-    return value(name, type, help, [](const std::string&) {})
-        ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
-        ->each([&target](const std::string& given) { target.push_back(given); });
-  }
-
-  template <class Number, class Target>
-  void number(const std::string& name, Target& target, Number least, Number most,
-              const std::string& help) {
-    value(name, std::is_integral_v<Number> ? "N" : "X", help,
-          [=, &target](const std::string& given) {
-            const auto parsed = parse_number<Number>(given);
-            if (!parsed || !(*parsed >= least && *parsed <= most)) {
-              throw UsageError(fmt::format("{} must be a {}number from {} to {}, not \"{}\".", name,
-                                           std::is_integral_v<Number> ? "whole " : "", least, most,
-                                           given));
-            }
-            const Number number = *parsed;
-            target = number;
-          });
-  }
-
-  template <class Target>
-  CLI::Option* size(const std::string& name, Target& target, const std::string& help) {
-    return value(name, "SIZE", help,
-                 [name, &target](const std::string& given) { target = parse_size(name, given); });
-  }
-
-  // For a flag that has one value so far, which scripts may already spell out.
-  CLI::Option* only(const std::string& name, const std::string& choice, const std::string& help) {
-    return value(name, choice, help, [=](const std::string& given) {
-      if (given != choice)
-        throw UsageError(fmt::format("{} can only be {}, not \"{}\".", name, choice, given));
-    });
-  }
-
-  void memory_flags(const std::string& context_help) {
-    ModelOptions& options = arguments_.options;
-    value("--quant", "FORMAT",
-          "Weights: f32, f16, bf16, q8_0, q4_0 or q4_k_m (default q8_0, or a GGUF file's own)",
-          [&options](const std::string& given) { options.quant = given; });
-    value("--kv", "FORMAT", "Cache: f32, f16 or q8_0 (default f16)",
-          [&options](const std::string& given) { options.kv = given; });
-    number<size_t>("--context", options.context, 1, max_context, context_help);
-    size("--memory-limit", options.memory_limit,
-         "Memory that the model may take, such as 4GiB (default: what is available)");
-  }
-
-  void engine_flags(const std::string& context_help) {
-    ModelOptions& options = arguments_.options;
-    memory_flags(context_help);
-    number<size_t>("--threads", options.threads, 1, max_threads, "Default: one for each core");
-    number<size_t>("--chunk", options.chunk, 1, max_chunk,
-                   "Prompt rows a step (default: up to 256)");
-    only("--device", "cpu", "Where the model runs");
-    only("--prefill", "dense", "How the prompt is read");
-    only("--memory", "full", "What the model attends to");
-    flag("--random-weights", options.random_weights,
-         "Time a shape without its weights; MODEL may be a config.json");
-  }
-
-  void cache_flags() {
-    ModelOptions& options = arguments_.options;
-    CLI::Option* folder =
-        value("--cache-dir", "PATH", "Keep what has been read of prompts here, for later processes",
-              [&options](const std::string& given) { options.cache_dir = given; });
-    size("--cache-size", options.cache_size, "The most that --cache-dir may hold (default 8GiB)")
-        ->needs(folder);
-  }
-
-  void think_flag() {
-    value("--think", "on|off|N", "Thinking, or a budget of tokens for it (default: the template's)",
-          [&answer = arguments_.answer](const std::string& given) {
-            answer.thinking_budget = parse_number<size_t>(given);
-            if (!answer.thinking_budget && given != "on" && given != "off") {
-              throw UsageError(
-                  fmt::format("--think must be on, off or a number of tokens, not \"{}\".", given));
-            }
-            answer.think = given != "off" && answer.thinking_budget != 0;
-          });
-  }
-
- private:
-  CLI::App& app_;
-  Arguments& arguments_;
-};
 
 const std::string example_model = "HuggingFaceTB/SmolLM2-135M-Instruct";
 const std::string context_help =
@@ -253,7 +99,45 @@ void declare_bench(CLI::App& app, Arguments& arguments) {
   flags.number<size_t>("--batch", workload.batch, 1, max_batch, "Sequences at once (default 1)");
   flags.number<size_t>("--repeat", workload.repeat, 1, 1000,
                        "Runs to take the median of (default 3)");
+  flags.list("--file", "PATH", arguments.files,
+             "Take the prompt from this text, and not from a seed");
   flags.engine_flags("Refuse a workload longer than this");
+}
+
+const std::string report_help = "Also write one HTML page with charts";
+
+void sample_flags(Flags& flags, RulerSettings& ruler) {
+  flags.number<size_t>("--length", ruler.length, 1, size_t{1} << 20,
+                       "Tokens of each prompt (default 4096)");
+  flags.number<size_t>("--samples", ruler.samples, 1, 10000, "Of each task (default 10)");
+  flags.number<uint64_t>("--seed", ruler.seed, 0, std::numeric_limits<int64_t>::max(),
+                         "Of each task's first sample (default 0)");
+}
+
+void declare_layers(CLI::App& eval, Arguments& arguments) {
+  Flags flags(eval, arguments, "layers", "Find the layers at which sparse prefill can drop tokens",
+              "eval layers " + example_model + " --haystack book.txt", eval_layers);
+  sample_flags(flags, arguments.ruler);
+  flags.path("--haystack", arguments.haystack, "UTF-8 prose to hide needles in")->required();
+  flags.path("--report", arguments.report, report_help);
+  flags.engine_flags("Refuse a --length that needs more than this");
+}
+
+void declare_ruler(CLI::App& eval, Arguments& arguments) {
+  Flags flags(eval, arguments, "ruler", "Measure recall from long prompts, with RULER's tasks",
+              "eval ruler " + example_model + " --prefill sparse --against dense --samples 3",
+              eval_ruler);
+  RulerSettings& ruler = arguments.ruler;
+  sample_flags(flags, ruler);
+  flags.value("--tasks", "LIST", "Such as niah_single_2,vt,summary (default: all but summary)",
+              [&ruler](const std::string& given) { ruler.tasks = comma_separated(given); });
+  flags.path("--haystack", arguments.haystack, "UTF-8 prose to hide needles in");
+  flags.list("--against", "SETTING", arguments.against,
+             "Compare with dense, f32, or FLAG=VALUE for prefill, keep-mass, drop-layers, quant or "
+             "kv; repeatable");
+  flags.path("--results", ruler.results, "Save each answer here, and reuse those already there");
+  flags.path("--report", arguments.report, report_help);
+  flags.engine_flags("Refuse a --length that needs more than this");
 }
 
 void declare_eval(CLI::App& app, Arguments& arguments) {
@@ -265,7 +149,10 @@ void declare_eval(CLI::App& app, Arguments& arguments) {
   flags.list("--file", "PATH", arguments.files, "A UTF-8 file; - is standard input")->required();
   flags.only("--against", "f32", "Also measure the KL divergence from f32 weights and cache")
       ->each([&arguments](const std::string&) { arguments.against_f32 = true; });
+  flags.path("--report", arguments.report, report_help);
   flags.engine_flags("Tokens in a window (default 512)");
+  declare_ruler(eval, arguments);
+  declare_layers(eval, arguments);
 }
 
 Arguments printing(const std::string& text) {
@@ -289,7 +176,13 @@ Arguments parse_arguments(int argc, const char* const* argv) {
   try {
     app.parse(argc, argv);
     if (!arguments.command) throw CLI::RequiredError("A command");
-    check_options(arguments.options);
+    const ModelOptions& options = arguments.options;
+    check_options(options);
+    // A server's clients, or the baseline of a comparison, may still ask for sparse prefill.
+    const bool others_may = app.got_subcommand("serve") || !arguments.against.empty();
+    if (options.prefill == "dense" && (options.keep_mass || !options.drop_layers.empty()) &&
+        !others_may)
+      fail("--keep-mass and --drop-layers need --prefill sparse or auto.");
   } catch (const CLI::CallForHelp&) {
     return printing(app.help());
   } catch (const CLI::CallForVersion& version) {

@@ -4,13 +4,14 @@
 #include "base/error.h"
 #include "base/machine.h"
 #include "cli/commands.h"
+#include "cli/documents.h"
 #include "cli/terminal.h"
 #include "cpu/isa.h"
 
 namespace sluice::cli {
 
 int bench(const Arguments& arguments) {
-  const Workload& workload = arguments.workload;
+  Workload workload = arguments.workload;
   ModelOptions options = arguments.options;
   if (workload.context() == 0)
     throw UsageError("--prompt and --generate are both 0, so there is nothing to measure.");
@@ -21,6 +22,20 @@ int bench(const Arguments& arguments) {
   options.context = workload.context();
   ModelFiles files(arguments.model, options);
   SizedModel model(files, options, workload.batch);
+  workload.prefill = model.prefill();
+  const bool is_sparse = sparse_prompt(workload.prefill, workload.prompt).has_value();
+  if (!arguments.files.empty()) {
+    workload.text = files.tokenizer().encode(read_input(arguments.files, std::nullopt), true);
+    if (workload.text.size() < workload.prompt) {
+      fail("The text has {} tokens, fewer than --prompt. Give a longer one, or lower --prompt.",
+           with_commas(workload.text.size()));
+    }
+    model.check_tokens(workload.text);
+  }
+  if (is_sparse && (arguments.files.empty() || options.random_weights))
+    note(
+        "What sparse prefill drops depends on the text and the weights. Use real ones, with "
+        "--file.");
   const Speed speed = measure_speed(model.load(), workload);
   const size_t threads = model.sizing().executor.threads;
 
@@ -28,6 +43,7 @@ int bench(const Arguments& arguments) {
     print_json({{"prefill_tokens_per_s", speed.prefill},
                 {"decode_tokens_per_s", speed.decode},
                 {"peak_rss_bytes", peak_resident_bytes()},
+                {"prefill", {{"mode", is_sparse ? "sparse" : "dense"}, {"kept", speed.kept}}},
                 {"threads", threads},
                 {"isa", cpu::chosen_isa().name},
                 {"random_weights", options.random_weights}});
@@ -39,6 +55,8 @@ int bench(const Arguments& arguments) {
   if (workload.prompt > 0)
     print(fmt::format("Prefill of {}: {:.1f} tokens/s\n", with_commas(workload.prompt),
                       speed.prefill));
+  if (is_sparse)
+    print(fmt::format("Tokens that reach the last layer: {}\n", with_commas(speed.kept.back())));
   if (workload.generate > 0)
     print(fmt::format("Decoding at depth {}: {:.1f} tokens/s\n", with_commas(workload.depth),
                       speed.decode));

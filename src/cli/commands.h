@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "api/ruler.h"
 #include "eval/speed.h"
 #include "server/server.h"
 #include "sluice/error.h"
@@ -34,6 +35,10 @@ struct Arguments {
   std::optional<std::string> messages_file;
   Workload workload;
   bool against_f32 = false;
+  RulerSettings ruler;
+  std::optional<std::filesystem::path> haystack;
+  std::vector<std::string> against;
+  std::optional<std::filesystem::path> report;
   server::Settings server;
 };
 
@@ -46,5 +51,7 @@ int pull(const Arguments& arguments);
 int tokenize(const Arguments& arguments);
 int bench(const Arguments& arguments);
 int eval_perplexity(const Arguments& arguments);
+int eval_ruler(const Arguments& arguments);
+int eval_layers(const Arguments& arguments);
 
 }  // namespace sluice::cli

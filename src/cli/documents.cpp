@@ -1,6 +1,9 @@
 #include "cli/documents.h"
 
+#include "base/error.h"
+#include "base/file.h"
 #include "base/utf8.h"
+#include "eval/ruler/words.h"
 
 namespace sluice::cli {
 
@@ -19,6 +22,18 @@ MarkedText read_input(const std::vector<std::string>& files,
   }
   if (text) append(*text);
   return input;
+}
+
+std::vector<std::string> read_prose(const std::filesystem::path& path) {
+  std::vector<std::string> sentences = ruler::sentences_of(read_document(path));
+  if (sentences.empty()) fail("{} has no text. Give --haystack a file of prose.", path.string());
+  return sentences;
+}
+
+void check_writable(const std::filesystem::path& path) {
+  const bool existed = std::filesystem::exists(std::filesystem::symlink_status(path));
+  write_file(path, "", std::ios::app);
+  if (!existed) std::filesystem::remove(path);
 }
 
 }  // namespace sluice::cli

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <optional>
 
 #include "text/marked_text.h"
@@ -10,5 +11,11 @@ namespace sluice::cli {
 // text is standard input.
 MarkedText read_input(const std::vector<std::string>& files,
                       const std::optional<std::string>& text);
+
+// The sentences of a --haystack.
+std::vector<std::string> read_prose(const std::filesystem::path& path);
+
+// For a file that is written only after a long wait. It is left as it was.
+void check_writable(const std::filesystem::path& path);
 
 }  // namespace sluice::cli

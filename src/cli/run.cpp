@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <thread>
 
 #include "api/generator.h"
 #include "base/error.h"
@@ -48,6 +49,10 @@ Answer stream(Generator& generator, Request request, const Arguments& arguments)
   };
   Answer answer = generator.answer(std::move(request), options);
   if (!arguments.json && !answer.text.ends_with('\n')) print("\n");
+  if (answer.was_sparse && !arguments.json) {
+    note(fmt::format("Sparse prefill: {} of the prompt's {} tokens reached the last layer.",
+                     with_commas(answer.kept.back()), with_commas(answer.prompt_tokens)));
+  }
   if (answer.ttft_ms > long_prefill_ms && !arguments.options.cache_dir) {
     note(
         fmt::format("Reading the prompt took {:.0f} s. With --cache-dir FOLDER, another run on the "
@@ -80,9 +85,11 @@ int answer_once(const Arguments& arguments) {
   if (!chats && !arguments.raw) note("This model has no chat template, so it continues your text.");
   std::vector<Message> messages = opening(arguments);
   messages.push_back({"user", input.text});
+  const std::string question = arguments.files.empty() ? "" : arguments.text.value_or("");
+  Prompter& prompter = generator.prompter();
   const Answer answer = stream(generator,
-                               chats ? generator.prompter().chat_request(messages, arguments.answer)
-                                     : generator.prompter().text_request(input, arguments.answer),
+                               chats ? prompter.chat_request(messages, arguments.answer, question)
+                                     : prompter.text_request(input, arguments.answer, question),
                                arguments);
   if (filled_context(generator, answer)) {
     note(fmt::format("The answer ends here because it fills the context of {} tokens (--context).",
@@ -98,8 +105,7 @@ int answer_once(const Arguments& arguments) {
          {"finish_reason", name_of(answer.finish_reason)},
          {"ttft_ms", answer.ttft_ms},
          {"decode_tokens_per_s", answer.decode_tokens_per_s},
-         {"prefill",
-          {{"mode", "dense"}, {"kept", std::vector(generator.layers(), answer.prompt_tokens)}}},
+         {"prefill", {{"mode", answer.was_sparse ? "sparse" : "dense"}, {"kept", answer.kept}}},
          {"sources", Json::array()},
          {"offload_cycles", 0},
          {"random_weights", arguments.options.random_weights}});
@@ -122,7 +128,7 @@ class Chat {
   void run() {
     note(help);
     LineEditor editor;
-    while (const std::optional<std::string> line = editor.read_message()) {
+    while (const std::optional<std::string> line = read_message(editor)) {
       if (line == "/exit" || line == "/quit" || line == "/bye") return;
       if (line == "/clear") {
         messages_ = opening(arguments_);
@@ -139,6 +145,21 @@ class Chat {
   static constexpr auto help =
       "Ctrl-C ends an answer, Alt-Enter adds a line, /clear starts again, Ctrl-D leaves.";
 
+  // While the person types, the engine reads what `--prefill auto` has skipped.
+  std::optional<std::string> read_message(LineEditor& editor) {
+    std::jthread reader;
+    if (Engine& engine = generator_.load(); engine.has_backlog()) {
+      reader = std::jthread([&engine](const std::stop_token& stop) {
+        try {
+          while (!stop.stop_requested() && engine.has_backlog()) engine.step();
+        } catch (const std::exception&) {
+          engine.drop_backlog();
+        }
+      });
+    }
+    return editor.read_message();
+  }
+
   std::vector<Message> with_question(const std::string& question) const {
     std::vector<Message> messages = messages_;
     const bool first = messages.size() == opening(arguments_).size();
@@ -149,8 +170,11 @@ class Chat {
   void reply(const std::string& question) {
     std::vector<Message> messages = with_question(question);
     try {
-      const Answer answer = stream(
-          generator_, generator_.prompter().chat_request(messages, arguments_.answer), arguments_);
+      const Answer answer =
+          stream(generator_,
+                 generator_.prompter().chat_request(messages, arguments_.answer,
+                                                    documents_.empty() ? "" : question),
+                 arguments_);
       if (filled_context(generator_, answer)) {
         note(fmt::format("The chat fills the context of {} tokens. Type /clear to start again.",
                          with_commas(generator_.context())));

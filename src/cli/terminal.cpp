@@ -13,6 +13,7 @@
 
 #include "base/error.h"
 #include "base/stopwatch.h"
+#include "base/strings.h"
 
 namespace sluice::cli {
 namespace {
@@ -49,6 +50,20 @@ void print(std::string_view text) {
 
 void print_json(const Json& object) {
   print(object.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n");
+}
+
+void print_table(const std::vector<std::vector<std::string>>& table) {
+  std::vector<size_t> widths(table[0].size());
+  for (const auto& row : table) {
+    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+  }
+  std::string text;
+  for (const auto& row : table) {
+    std::string line = fmt::format("{:<{}}", row[0], widths[0]);
+    for (size_t i = 1; i < row.size(); ++i) line += fmt::format("  {:>{}}", row[i], widths[i]);
+    text += fmt::format("{}\n", trimmed_right(line));
+  }
+  print(text);
 }
 
 void note(std::string_view text) {

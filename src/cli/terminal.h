@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 #include "formats/json.h"
 
@@ -11,6 +12,9 @@ namespace sluice::cli {
 // Fails if the output is closed or full.
 void print(std::string_view text);
 void print_json(const Json& object);
+
+// The first column is set to the left, and the others to the right.
+void print_table(const std::vector<std::vector<std::string>>& table);
 
 // Threads may call this at once.
 void note(std::string_view text);

@@ -3,13 +3,34 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
 #include <utility>
 
+#include "base/math.h"
 #include "base/sizes.h"
 
 namespace sluice::cpu {
 
 static_assert(page_slots == cache_page_slots);
+
+namespace {
+
+// From the weights of one query's segments, which lie `stride` apart.
+void write_shares(std::span<const SegmentWeights> weights, size_t stride, std::span<float> shares) {
+  std::vector<float> tops;
+  for (size_t i = 0; i < weights.size(); i += stride) tops.push_back(weights[i].top);
+  std::vector<float> fades(tops.size());
+  exponentials(tops, std::ranges::max(tops), 1, fades);
+  double total = 0;
+  for (size_t page = 0; page < std::min(shares.size(), tops.size() * segment_pages); ++page) {
+    const size_t segment = page / segment_pages;
+    shares[page] = weights[segment * stride].pages[page % segment_pages] * fades[segment];
+    total += shares[page];
+  }
+  for (float& share : shares) share = static_cast<float>(share / total);
+}
+
+}  // namespace
 
 // The work of one Attention node, cut into tiles of one sequence's rows under one KV head.
 class Cache::AttentionPass {
@@ -61,14 +82,7 @@ class Cache::AttentionPass {
   }
 
   void attend(const Tile& tile, size_t index, float* states) const {
-    Segment segment{.first_slot = index * segment_slots};
-    const PageTable& table = *tile.rows[0].table;
-    for (size_t i = 0; i < segment_pages; ++i) {
-      const size_t page = index * segment_pages + i;
-      if (page < table.first || page >= table.end()) continue;
-      segment.pages[i] =
-          cache_.page(table.pages[page - table.first]) + 2 * tile.head * layout_.values_offset;
-    }
+    const Segment segment = cache_.segment(layout_, *tile.rows[0].table, tile.head, index);
     std::array<Query, tile_queries> queries;
     size_t count = 0;
     const auto flush = [&] {
@@ -147,7 +161,7 @@ Cache::Cache(const Graph& graph, const ExecutorSettings& settings, const Kernels
     : kernels_(kernels),
       pool_(pool),
       format_(settings.kv),
-      layout_(graph, settings.kv),
+      layout_(page_layout(graph, settings.kv)),
       residual_width_(graph.residual_width()),
       pages_(settings.pages * layout_.bytes),
       states_(pool.threads()) {}
@@ -160,6 +174,17 @@ std::byte* Cache::page(PageId id) const {
 HeadLayout Cache::head_layout(const KvShape& shape) const {
   return {format_, shape.head_dim, padded_head_dim(format_, shape.head_dim),
           page_head_bytes(format_, shape.head_dim)};
+}
+
+Segment Cache::segment(const HeadLayout& layout, const PageTable& table, size_t head,
+                       size_t index) const {
+  Segment segment{.first_slot = index * segment_slots};
+  for (size_t i = 0; i < segment_pages; ++i) {
+    const size_t number = index * segment_pages + i;
+    if (number < table.first || number >= table.end()) continue;
+    segment.pages[i] = page(table.pages[number - table.first]) + 2 * head * layout.values_offset;
+  }
+  return segment;
 }
 
 float* Cache::held(const HeldRow& row) const {
@@ -179,6 +204,37 @@ void Cache::store(const KvShape& shape, const float* keys, const float* values, 
 void Cache::attend(const KvShape& shape, size_t heads, float scale,
                    std::span<const AttentionRow> rows) {
   AttentionPass(*this, shape, heads, scale, rows).run();
+}
+
+void Cache::weigh(const KvShape& shape, size_t heads, float scale,
+                  std::span<const AttentionRow> rows, std::vector<float>& shares) const {
+  invariant(!shape.window, "a window's attention is weighed");
+  constexpr size_t tile_rows = 48;
+  const HeadLayout layout = head_layout(shape);
+  const PageTable& table = *rows[0].table;
+  const size_t pages = table.end();
+  const size_t start = shares.size();
+  shares.resize(start + rows.size() * heads * pages);
+  const size_t tiles = ceil_div(rows.size(), tile_rows);
+  pool_.run(heads * tiles, [&](size_t task, size_t) {
+    const size_t head = task / tiles;
+    const size_t first = task % tiles * tile_rows;
+    const size_t count = std::min(tile_rows, rows.size() - first);
+    std::vector<Query> queries;
+    queries.reserve(count);
+    for (const AttentionRow& row : rows.subspan(first, count))
+      queries.push_back({row.queries + head * layout.dim, 0, row.slot + 1});
+    const size_t segments = ceil_div(queries.back().end, segment_slots);
+    std::vector<SegmentWeights> weights(segments * count, {.top = -INFINITY});
+    for (size_t i = 0, blind = 0; i < segments; ++i) {
+      while (queries[blind].end <= i * segment_slots) ++blind;
+      kernels_.weigh(layout, segment(layout, table, head / (heads / shape.heads), i), scale,
+                     &queries[blind], count - blind, &weights[i * count + blind]);
+    }
+    for (size_t r = 0; r < count; ++r)
+      write_shares(std::span(weights).subspan(r), count,
+                   {&shares[start + ((first + r) * heads + head) * pages], pages});
+  });
 }
 
 }  // namespace sluice::cpu

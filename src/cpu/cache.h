@@ -25,16 +25,22 @@ class Cache {
   Cache(const Graph& graph, const ExecutorSettings& settings, const Kernels& kernels,
         ThreadPool& pool);
 
-  size_t page_bytes() const { return layout_.bytes; }
+  const PageLayout& layout() const { return layout_; }
   std::byte* page(PageId id) const;
   float* held(const HeldRow& row) const;
   void store(const KvShape& shape, const float* keys, const float* values, PageId id,
              size_t slot) const;
   void attend(const KvShape& shape, size_t heads, float scale, std::span<const AttentionRow> rows);
 
+  // For rows of one sequence, appends what Executor::attention_shares() describes.
+  void weigh(const KvShape& shape, size_t heads, float scale, std::span<const AttentionRow> rows,
+             std::vector<float>& shares) const;
+
  private:
   class AttentionPass;
   HeadLayout head_layout(const KvShape& shape) const;
+  Segment segment(const HeadLayout& layout, const PageTable& table, size_t head,
+                  size_t index) const;
 
   const Kernels& kernels_;
   ThreadPool& pool_;

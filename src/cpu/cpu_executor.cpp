@@ -1,11 +1,14 @@
 #include "cpu/cpu_executor.h"
 
 #include <algorithm>
+#include <map>
 
 #include "base/math.h"
 #include "cpu/cache.h"
 #include "cpu/for_rows.h"
 #include "cpu/matmuls.h"
+#include "cpu/mixture.h"
+#include "cpu/recurrence.h"
 #include "cpu/steps.h"
 #include "cpu/weights.h"
 #include "runtime/demand.h"
@@ -34,6 +37,8 @@ class CpuExecutor final : public Executor {
         weights_(graph, source, pool_),
         cache_(graph, settings, kernels, pool_),
         matmuls_(kernels, pool_, max_rows_),
+        mixer_(graph, weights_, matmuls_, kernels, pool_),
+        recurrence_(cache_, kernels, pool_),
         steps_(fuse(graph)),
         plan_(graph),
         turns_(graph.rotaries.size()) {
@@ -58,10 +63,19 @@ class CpuExecutor final : public Executor {
       }
       move_held_rows(step.last);
     }
+    shares_.clear();
+    for (const auto& [group, shares] : weighed_)
+      shares_.insert(shares_.end(), shares.begin(), shares.end());
     return {logits_.floats(), logits};
   }
 
+  std::span<const float> attention_shares() const override { return shares_; }
+
   void fill_page(size_t layer, PageId page, std::span<const float> slots) override {
+    if (graph_.layers[layer].recurrent) {
+      std::fill_n(cache_.page(page), layout().bytes, std::byte{0});
+      return;
+    }
     const size_t width = slots.size() / page_slots;
     for (size_t slot = 0; slot < page_slots; ++slot) {
       const float* keys = &slots[slot * width];
@@ -69,7 +83,7 @@ class CpuExecutor final : public Executor {
     }
   }
 
-  size_t page_bytes() const override { return cache_.page_bytes(); }
+  const PageLayout& layout() const override { return cache_.layout(); }
 
   void export_page(PageId page, std::span<std::byte> into) const override {
     std::copy_n(cache_.page(page), into.size(), into.begin());
@@ -91,6 +105,7 @@ class CpuExecutor final : public Executor {
     batch_ = &batch;
     demand_ = &demand;
     crossings_.clear();
+    weighed_.clear();
     rows_.clear();
     for (const RowGroup& group : batch.groups) {
       const Row first{&group, 0, rows_.size()};
@@ -218,8 +233,13 @@ class CpuExecutor final : public Executor {
 
   void apply(const Gate& op, const Node& node, NodeId id) {
     each_row([&](const Row& row) {
-      kernels_.activate(op.activation, at(node.inputs[0], row), at(node.inputs[1], row), node.width,
-                        out(id, row));
+      const float* gates = at(node.inputs[0], row);
+      const float* x = at(node.inputs[1], row);
+      if (graph_.nodes[node.inputs[0]].width == node.width)
+        return kernels_.activate(op.activation, gates, x, node.width, out(id, row));
+      float factor = 0;
+      kernels_.activate(op.activation, gates, nullptr, 1, &factor);
+      kernels_.scale(x, factor, node.width, out(id, row));
     });
   }
 
@@ -244,8 +264,10 @@ class CpuExecutor final : public Executor {
     const size_t half = graph_.rotaries[op.rotary].frequencies.size();
     each_row([&](const Row& row) {
       const float* turns = &turns_[op.rotary][row.in_batch * 2 * half];
-      for (size_t i = 0; i < node.width; i += 2 * half) {
-        kernels_.rope(at(node.inputs[0], row) + i, turns, half, out(id, row) + i);
+      for (size_t i = 0; i < node.width; i += op.head_dim) {
+        const float* head = at(node.inputs[0], row) + i;
+        kernels_.rope(head, turns, half, out(id, row) + i);
+        std::copy(head + 2 * half, head + op.head_dim, out(id, row) + i + 2 * half);
       }
     });
   }
@@ -261,6 +283,7 @@ class CpuExecutor final : public Executor {
 
   void apply(const Attention& op, const Node& node, NodeId id) {
     const KvShape& shape = graph_.layers[*node.layer].cache;
+    const size_t heads = node.width / shape.head_dim;
     std::vector<AttentionRow> rows;
     rows.reserve(rows_.size());
     for (const Row& row : rows_) {
@@ -270,8 +293,43 @@ class CpuExecutor final : public Executor {
                     slot / page_slots < place.table.end(),
                 "a row sees a slot that has no page");
       rows.push_back({at(node.inputs[0], row), &place.table, slot, out(id, row)});
+      if (const size_t count = row.group->rows(); row.group->weighed && row.in_group + 1 == count) {
+        cache_.weigh(shape, heads, op.scale, std::span(rows).last(count), weighed_[row.group]);
+        rows.resize(rows.size() - count);
+      }
     }
-    cache_.attend(shape, node.width / shape.head_dim, op.scale, rows);
+    cache_.attend(shape, heads, op.scale, rows);
+  }
+
+  std::vector<RecurrentRows> recurrent_rows(const Node& node, NodeId id) const {
+    std::vector<RecurrentRows> sequences;
+    for (const Row& row : rows_) {
+      const LayerRows& place = row.group->layers[*node.layer];
+      if (row.in_group == 0) sequences.push_back({&place.table, place.slots.at(0) == 0});
+      const auto input = [&](size_t i) {
+        return i < node.inputs.size() ? at(node.inputs[i], row) : nullptr;
+      };
+      sequences.back().rows.push_back({input(0), input(1), input(2), out(id, row)});
+    }
+    return sequences;
+  }
+
+  void apply(const Convolve& op, const Node& node, NodeId id) {
+    recurrence_.convolve(*graph_.layers[*node.layer].recurrent, weights_.vector(op.taps),
+                         recurrent_rows(node, id));
+  }
+
+  void apply(const DeltaRule& op, const Node& node, NodeId id) {
+    recurrence_.delta_rule(*graph_.layers[*node.layer].recurrent, weights_.vector(op.log_rate),
+                           weights_.vector(op.rate_bias), recurrent_rows(node, id));
+  }
+
+  void apply(const Experts& op, const Node& node, NodeId id) {
+    std::vector<MixtureRow> rows;
+    rows.reserve(rows_.size());
+    for (const Row& row : rows_)
+      rows.push_back({at(node.inputs[0], row), at(node.inputs[1], row), out(id, row)});
+    mixer_.run(op, graph_.nodes[node.inputs[1]].width, rows);
   }
 
   const Graph& graph_;
@@ -281,17 +339,21 @@ class CpuExecutor final : public Executor {
   Weights weights_;
   Cache cache_;
   Matmuls matmuls_;
+  ExpertMixer mixer_;
+  Recurrence recurrence_;
   std::vector<Step> steps_;
   ValueBuffers plan_;
   std::vector<Buffer> buffers_;
   Buffer logits_;
+  std::vector<float> shares_;
 
   // The step under way.
   const Batch* batch_ = nullptr;
   const Demand* demand_ = nullptr;
   std::vector<Crossing> crossings_;
-  std::vector<std::vector<float>> turns_;  // for each rotary
-  std::vector<Row> rows_;                  // that the current node computes
+  std::map<const RowGroup*, std::vector<float>> weighed_;  // so in the batch's order
+  std::vector<std::vector<float>> turns_;                  // for each rotary
+  std::vector<Row> rows_;                                  // that the current node computes
   std::vector<MatmulRequest> requests_;
 };
 

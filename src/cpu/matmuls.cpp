@@ -21,16 +21,13 @@ Matmuls::Matmuls(const Kernels& kernels, ThreadPool& pool, size_t max_rows)
 }
 
 void Matmuls::run(std::vector<MatmulRequest>& requests) {
-  prepared_in_use_ = 0;
   for (MatmulRequest& request : requests) {
     Matmul& job = request.job;
     job.rows = request.input.size();
-    if (job.rows == 0) continue;
-    job.main.input = prepare(request, job.main.format);
-    if (job.gate.panels) job.gate.input = prepare(request, job.gate.format);
     job.residual = request.residual.empty() ? nullptr : request.residual.data();
     job.out = request.out.data();
   }
+  prepare_inputs(requests);
   share_out(requests);
   pool_.run(tasks_.size(), [&](size_t index, size_t thread) {
     const Task& task = tasks_[index];
@@ -38,22 +35,39 @@ void Matmuls::run(std::vector<MatmulRequest>& requests) {
   });
 }
 
-const std::byte* Matmuls::prepare(const MatmulRequest& request, Format format) {
-  for (size_t i = 0; i < prepared_in_use_; ++i) {
-    const Prepared& done = prepared_[i];
-    if (done.format == format && done.request->input == request.input) return done.bytes.data();
+// Returns its offset in prepared_bytes_.
+size_t Matmuls::place_input(const MatmulRequest& request, Format format) {
+  for (const Prepared& placed : prepared_) {
+    if (placed.format == format && placed.request->input == request.input) return placed.offset;
   }
-  if (prepared_in_use_ == prepared_.size()) prepared_.emplace_back();
-  Prepared& fresh = prepared_[prepared_in_use_++];
-  fresh.format = format;
-  fresh.request = &request;
-  const Matmul& job = request.job;
-  fresh.bytes.reserve(kernels_.prepared_bytes(format, job.rows, job.columns));
-  for_rows(pool_, job.rows, [&](size_t row) {
-    kernels_.prepare_row(format, request.input[row], job.columns, row, job.rows,
-                         fresh.bytes.data());
+  prepared_.push_back({format, &request, prepared_size_});
+  prepared_size_ +=
+      round_up(kernels_.prepared_bytes(format, request.job.rows, request.job.columns), 64);
+  return prepared_.back().offset;
+}
+
+void Matmuls::prepare_inputs(std::vector<MatmulRequest>& requests) {
+  prepared_.clear();
+  prepared_size_ = 0;
+  std::vector<std::pair<Product*, size_t>> offsets;
+  for (MatmulRequest& request : requests) {
+    for (Product* product : {&request.job.main, &request.job.gate}) {
+      if (product->panels) offsets.emplace_back(product, place_input(request, product->format));
+    }
+  }
+  prepared_bytes_.reserve(prepared_size_);
+  for (const auto& [product, offset] : offsets) product->input = prepared_bytes_.data() + offset;
+
+  std::vector<std::pair<const Prepared*, size_t>> rows;
+  for (const Prepared& prepared : prepared_) {
+    for (size_t row = 0; row < prepared.request->job.rows; ++row) rows.emplace_back(&prepared, row);
+  }
+  for_rows(pool_, rows.size(), [&](size_t i) {
+    const auto [prepared, row] = rows[i];
+    const Matmul& job = prepared->request->job;
+    kernels_.prepare_row(prepared->format, prepared->request->input[row], job.columns, row,
+                         job.rows, prepared_bytes_.data() + prepared->offset);
   });
-  return fresh.bytes.data();
 }
 
 // Tasks start long, so that memory is read in long streams, and shrink so that threads end

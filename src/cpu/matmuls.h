@@ -27,7 +27,7 @@ class Matmuls {
   struct Prepared {
     Format format;
     const MatmulRequest* request;
-    Buffer bytes;
+    size_t offset;
   };
   struct Task {
     const Matmul* job;
@@ -35,14 +35,16 @@ class Matmuls {
     size_t end_panel;
   };
 
-  const std::byte* prepare(const MatmulRequest& request, Format format);
+  size_t place_input(const MatmulRequest& request, Format format);
+  void prepare_inputs(std::vector<MatmulRequest>& requests);
   void share_out(const std::vector<MatmulRequest>& requests);
 
   const Kernels& kernels_;
   ThreadPool& pool_;
   std::vector<Buffer> sums_;  // for each thread
   std::vector<Prepared> prepared_;
-  size_t prepared_in_use_ = 0;
+  size_t prepared_size_ = 0;
+  Buffer prepared_bytes_;
   std::vector<Task> tasks_;
 };
 

@@ -76,7 +76,7 @@ void DiskCache::prepare(const fs::path& folder) {
 }
 
 DiskCache::DiskCache(Settings settings, Digest model, size_t layers, PageStore& store)
-    : settings_(std::move(settings)), model_(model), store_(store), page_(store.page_bytes()) {
+    : settings_(std::move(settings)), model_(model), store_(store), page_(store.layout().bytes) {
   if (capacity() < layers) {
     fail("--cache-size is {}, too small for one block of this model. Give a size such as 4GiB.",
          human_bytes(settings_.limit));

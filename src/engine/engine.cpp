@@ -23,16 +23,16 @@ Engine::Engine(const Graph& graph, const Tokenizer& tokenizer, Executor& executo
     : graph_(graph),
       tokenizer_(tokenizer),
       executor_(executor),
-      scheduler_(graph, executor, settings.scheduler) {
-  if (settings.paced) pacer_.emplace();
-}
+      scheduler_(graph, executor, settings.scheduler),
+      is_paced_(settings.paced) {}
 
 RequestId Engine::submit(Request request) {
   invariant(request.max_tokens > 0, "a request wants no tokens");
   const size_t prompt_tokens = request.prompt.size();
   Generation generation(tokenizer_, request);
   // The last token is never run.
-  scheduler_.add(next_id_, std::move(request.prompt), prompt_tokens + request.max_tokens - 1);
+  scheduler_.add(next_id_, std::move(request.prompt), prompt_tokens + request.max_tokens - 1,
+                 request.prefill);
   running_.emplace(next_id_, Running{prompt_tokens, std::move(generation)});
   return next_id_++;
 }
@@ -45,9 +45,10 @@ std::string Engine::cancel(RequestId id) {
 }
 
 Scheduler::Budget Engine::budget() const {
-  if (!pacer_) return {};
-  const Pace pace = running_.size() > 1 ? in_company : alone;
-  return {pacer_->work_in(pace.seconds), pace.rows};
+  if (!is_paced_ && !idle()) return {};
+  // A request may come at any moment of the backlog's step.
+  const Pace pace = running_.size() == 1 ? alone : in_company;
+  return {pacer_.work_in(pace.seconds), pace.rows};
 }
 
 std::vector<Event> Engine::step() {
@@ -55,18 +56,18 @@ std::vector<Event> Engine::step() {
   const Stopwatch watch;
   std::span<const float> logits;
   if (step.size.rows > 0) logits = executor_.run(step.batch);
-  scheduler_.finish_step();
+  scheduler_.finish_step(executor_.attention_shares());
   std::vector<Event> events;
   for (const Scheduler::Progress& progress : step.progress) {
     const size_t prompt_tokens = running_.at(progress.id).prompt_tokens;
     events.push_back({progress.id, std::min(progress.tokens_read, prompt_tokens),
                       std::min(progress.tokens_reused, prompt_tokens - 1)});
+    events.back().survival = progress.survival;
     if (!progress.has_logits) continue;
     choose_token(logits.first(graph_.vocabulary()), events.back());
     logits = logits.subspan(graph_.vocabulary());
   }
-  if (pacer_ && step.size.prompt_rows >= in_company.rows)
-    pacer_->observe(step.size.work, watch.seconds());
+  if (step.size.prompt_rows >= in_company.rows) pacer_.observe(step.size.work, watch.seconds());
   return events;
 }
 

@@ -12,9 +12,10 @@ namespace sluice {
 struct Event {
   RequestId id;
   size_t tokens_read;
-  size_t cached_tokens;          // of the prompt, that other requests had read
-  std::optional<Output> output;  // nothing while the prompt is being read
-  std::exception_ptr error;      // which ended this request, and no other
+  size_t cached_tokens;                      // of the prompt, that other requests had read
+  std::optional<Output> output;              // nothing while the prompt is being read
+  std::exception_ptr error;                  // which ended this request, and no other
+  std::shared_ptr<const Survival> survival;  // null unless its prompt is read sparsely
 
   bool is_last() const { return error || (output && output->finish); }
 };
@@ -38,6 +39,11 @@ class Engine {
 
   std::vector<Event> step();
   bool idle() const { return running_.empty(); }
+
+  // If so, a step while it is idle reads more of the prompts that `auto` has answered.
+  bool has_backlog() const { return load().backlog > 0; }
+  void drop_backlog() { scheduler_.drop_backlog(); }
+
   Scheduler::Load load() const { return scheduler_.load(); }
 
  private:
@@ -53,7 +59,8 @@ class Engine {
   const Tokenizer& tokenizer_;
   Executor& executor_;
   Scheduler scheduler_;
-  std::optional<Pacer> pacer_;
+  bool is_paced_;
+  Pacer pacer_;
   std::map<RequestId, Running> running_;
   RequestId next_id_ = 0;
 };

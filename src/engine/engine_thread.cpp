@@ -60,7 +60,9 @@ void EngineThread::run() {
 // Waits while there is nothing to do. False when it is time to stop.
 bool EngineThread::admit_arrivals() {
   std::unique_lock lock(mutex_);
-  wake_.wait(lock, [&] { return stopping_ || !arrivals_.empty() || !members_.empty(); });
+  wake_.wait(lock, [&] {
+    return stopping_ || !arrivals_.empty() || !members_.empty() || engine_.has_backlog();
+  });
   if (stopping_) return false;
   auto arrivals = std::exchange(arrivals_, {});
   lock.unlock();
@@ -80,6 +82,7 @@ std::vector<Event> EngineThread::step() {
       engine_.cancel(id);
       events.push_back({.id = id, .error = std::current_exception()});
     }
+    engine_.drop_backlog();
     return events;
   }
 }

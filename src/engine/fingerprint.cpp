@@ -27,7 +27,7 @@ Digest Fingerprint::finish(const Graph& graph, Executor& executor,
 
   // Two tokens' logits stand for the rest: each constant of the graph, and the executor's
   // arithmetic. A release that changes a bit thus never reads another's pages.
-  PagePool pool(settings.pages);
+  PagePool pool(executor, settings.pages);
   Sequence sequence(graph, pool);
   for (size_t i = 0; i < 2; ++i) {
     const auto token = static_cast<Token>(random_bits(0, i) % graph.vocabulary());

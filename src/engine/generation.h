@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "engine/prefill.h"
 #include "engine/sampler.h"
 #include "engine/thinking.h"
 #include "text/detokenizer.h"
@@ -23,6 +24,7 @@ struct Request {
   bool wants_logprobs = true;  // without them, which saves a pass over the logits, they are 0
   size_t top_logprobs = 0;
   std::optional<Constraint::Settings> constraint;
+  Prefill prefill;
 };
 
 enum class Finish : uint8_t { stop, length };

@@ -3,20 +3,28 @@
 #include <optional>
 #include <vector>
 
-#include "graph/graph.h"
+#include "engine/stretch.h"
 
 namespace sluice {
 
-// What a row costs, where a row at the start of a sequence costs 1.
+// What a row costs, where a row through every layer at the start of a sequence costs 1.
 class RowCost {
  public:
   explicit RowCost(const Graph& graph);
 
-  double at(size_t slot) const;
+  double at(size_t slot, LayerRange layers) const;
+  double of_row(const Stretch& stretch, size_t row) const;
+  double of_slots(size_t begin, size_t end, LayerRange layers) const;
   double of_logits() const { return logits_; }
 
  private:
-  std::vector<std::pair<KvShape, double>> attention_;  // the cost of each slot that a layer sees
+  struct LayerCost {
+    KvShape shape;
+    double fixed = 1;
+    double a_slot = 0;  // that it sees
+  };
+
+  std::vector<LayerCost> layers_;
   double logits_ = 0;
 };
 

@@ -1,5 +1,7 @@
 #include "engine/page_pool.h"
 
+#include <memory>
+
 #include "base/error.h"
 
 namespace sluice {
@@ -13,6 +15,14 @@ PageId PagePool::take() {
   const PageId page = returned_.top();
   returned_.pop();
   share(page);
+  return page;
+}
+
+PageId PagePool::take_copy(PageId original) {
+  const auto bytes = std::make_unique_for_overwrite<std::byte[]>(layout().bytes);
+  store_.export_page(original, {bytes.get(), layout().bytes});
+  const PageId page = take();
+  store_.import_page(page, {bytes.get(), layout().bytes});
   return page;
 }
 

@@ -4,7 +4,7 @@
 #include <queue>
 #include <vector>
 
-#include "runtime/batch.h"
+#include "runtime/executor.h"
 
 namespace sluice {
 
@@ -12,8 +12,9 @@ namespace sluice {
 // does, and otherwise free.
 class PagePool {
  public:
-  explicit PagePool(size_t capacity) : capacity_(capacity) {}
+  PagePool(PageStore& store, size_t capacity) : store_(store), capacity_(capacity) {}
 
+  const PageLayout& layout() const { return store_.layout(); }
   size_t capacity() const { return capacity_; }
   size_t in_use() const { return in_use_; }
   size_t available() const { return capacity_ - in_use_; }
@@ -23,6 +24,7 @@ class PagePool {
 
   // The lowest free page, so that the resident part stays as small as the most that was ever held.
   PageId take();
+  PageId take_copy(PageId original);
   void share(PageId page);
   void give_back(PageId page);
   void set_cached(PageId page, bool cached);
@@ -35,6 +37,7 @@ class PagePool {
 
   void free_if_unheld(PageId page);
 
+  PageStore& store_;
   size_t capacity_;
   size_t in_use_ = 0;
   std::vector<Holders> holders_;  // of each page that was ever taken

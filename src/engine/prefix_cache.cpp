@@ -1,8 +1,7 @@
 #include "engine/prefix_cache.h"
 
 #include <algorithm>
-
-#include "base/sizes.h"
+#include <array>
 
 namespace sluice {
 namespace {
@@ -12,194 +11,251 @@ DiskCache::Entry entry_of(std::span<const Digest> prefixes, std::span<const Toke
   return {prefixes[block], band, tokens.subspan(block * page_slots, page_slots)};
 }
 
-}  // namespace
-
-PrefixCache::PrefixCache(const Graph& graph, PagePool& pool, PageStore& store, size_t spare_limit,
-                         DiskCache* disk)
-    : pool_(pool),
-      store_(store),
-      spare_limit_(spare_limit),
-      disk_(disk),
-      layers_(graph.layers.size()),
-      tree_(pool) {
-  for (size_t layer = 0; layer < layers_; ++layer) {
-    const KvShape& shape = graph.layers[layer].cache;
-    auto band =
-        std::ranges::find(bands_, shape.window, [](const Band& b) { return b.shape.window; });
-    if (band == bands_.end()) band = bands_.insert(band, {shape});
-    band->layers.push_back(layer);
-  }
+Extent extent_at(const PrefixCache::Aim& aim, size_t length) {
+  return {length, aim.held_from.value_or(length)};
 }
 
-// Empty if the window has let go of them.
-std::vector<PageId> PrefixCache::pages_of(const Sequence& sequence, size_t band,
-                                          size_t block) const {
-  std::vector<PageId> pages;
-  for (const size_t layer : bands_[band].layers) {
-    const PageTable& table = sequence.table(layer);
-    if (block >= table.first) pages.push_back(table.page_of(block * page_slots));
+size_t current_length(const Sequence& sequence, const PrefixCache::Aim& aim) {
+  return aim.held_from ? std::max(sequence.tokens().size(), *aim.held_from)
+                       : sequence.extent().exact;
+}
+
+}  // namespace
+
+PrefixCache::PrefixCache(const Graph& graph, PagePool& pool, size_t spare_limit, DiskCache* disk)
+    : pool_(pool),
+      spare_limit_(spare_limit),
+      disk_(disk),
+      tracks_(graph.layers.size() + pool.layout().held_pages_a_block()),
+      bands_(bands_of(graph, pool.layout())),
+      tree_(pool) {}
+
+std::vector<size_t> PrefixCache::bands_for(const Aim& aim) const {
+  const Band::Depth unwanted = aim.held_from ? Band::Depth::deep : Band::Depth::held;
+  std::vector<size_t> bands;
+  for (size_t band = 0; band < bands_.size(); ++band) {
+    if (bands_[band].depth != unwanted) bands.push_back(band);
   }
-  return pages;
+  return bands;
 }
 
 // A whole block's pages, from the sequence itself or else from the tree.
 std::vector<PageId> PrefixCache::in_memory(const Sequence& sequence, const Shortcut& shortcut,
                                            size_t band, size_t block) const {
-  if (block < sequence.tokens().size() / page_slots) return pages_of(sequence, band, block);
+  if (!bands_[band].is_recurrent && block < bands_[band].length(sequence.extent()) / page_slots) {
+    std::vector<PageId> own = bands_[band].pages_of(sequence, block);
+    if (!own.empty()) return own;
+  }
   if (block >= shortcut.match.whole.size()) return {};
   const std::span<const PageId> pages = shortcut.match.whole[block]->pages(band);
   return {pages.begin(), pages.end()};
 }
 
-// Calls visit(band, block) for the whole blocks that a sequence of `length` tokens needs.
-template <class Visit>
-void PrefixCache::each_part(size_t length, Visit visit) const {
-  for (size_t band = 0; band < bands_.size(); ++band) {
-    for (size_t block = bands_[band].first_block(length); block < length / page_slots; ++block)
-      visit(band, block);
-  }
-}
-
-// The most whole blocks after which every band has all that it can still see.
-size_t PrefixCache::furthest_block(const Sequence& sequence, std::span<const Token> tokens,
-                                   size_t disk_pages, Shortcut& shortcut) const {
-  size_t furthest = sequence.tokens().size() / page_slots;
-  const size_t end = disk_ ? tokens.size() / page_slots : shortcut.match.whole.size();
+// The most whole blocks after which every band has all that it still needs.
+size_t PrefixCache::furthest_block(const Sequence& sequence, const Aim& aim,
+                                   Shortcut& shortcut) const {
+  const std::vector<size_t> bands = bands_for(aim);
+  const size_t current = current_length(sequence, aim) / page_slots;
+  const size_t end = disk_ ? aim.tokens.size() / page_slots : shortcut.match.whole.size();
+  size_t furthest = current;
+  shortcut.known = current * page_slots;
   std::vector<size_t> unbroken_from(bands_.size(), 0);
   size_t to_read = 0;
-  for (size_t block = furthest; block < end; ++block) {
-    const bool over_budget = to_read >= disk_pages && furthest == block;
-    bool resumes = true;
-    for (size_t band = 0; band < bands_.size(); ++band) {
-      const bool windowed = bands_[band].shape.window.has_value();
-      if (in_memory(sequence, shortcut, band, block).empty()) {
-        if (disk_ && disk_->has(entry_of(shortcut.prefixes, tokens, band, block))) {
-          shortcut.goes_on = over_budget;
-          if (over_budget) return furthest;
-          // Most of a window's blocks are passed over.
-          if (!windowed) to_read += bands_[band].layers.size();
-        } else if (windowed) {
-          unbroken_from[band] = block + 1;
+  for (size_t block = 0; block < end; ++block) {
+    const bool over_budget = to_read >= aim.disk_pages && furthest == block;
+    const Extent after = extent_at(aim, (std::max(block, current) + 1) * page_slots);
+    bool has_slots = true;
+    bool has_state = true;
+    for (const size_t index : bands) {
+      const Band& band = bands_[index];
+      // Most of such a band's blocks are passed over.
+      const bool slides = band.window || band.is_recurrent;
+      const size_t needed = band.first_block(extent_at(aim, current * page_slots));
+      if (block < needed ||
+          (!slides && block < band.length(sequence.extent()) / page_slots && block < current))
+        continue;
+      if (in_memory(sequence, shortcut, index, block).empty()) {
+        if (disk_ && disk_->has(entry_of(shortcut.prefixes, aim.tokens, index, block))) {
+          shortcut.goes_on = over_budget && block >= current;
+          if (shortcut.goes_on) return furthest;
+          if (!slides) to_read += band.pages();
+        } else if (slides) {
+          unbroken_from[index] = block + 1;
         } else {
           return furthest;
         }
       }
-      resumes &= unbroken_from[band] <= bands_[band].first_block((block + 1) * page_slots);
+      (band.is_recurrent ? has_state : has_slots) &=
+          unbroken_from[index] <= band.first_block(after);
     }
-    if (resumes) furthest = block + 1;
+    if (block < current || !has_slots) continue;
+    shortcut.known = after.tokens;
+    if (has_state) furthest = block + 1;
   }
   return furthest;
 }
 
-PrefixCache::Shortcut PrefixCache::find(const Sequence& sequence, std::span<const Token> tokens,
-                                        size_t disk_pages) const {
-  Shortcut shortcut{.match = tree_.match(tokens)};
-  if (disk_) shortcut.prefixes = disk_->prefixes(tokens);
-  const size_t blocks = furthest_block(sequence, tokens, disk_pages, shortcut);
-  shortcut.length = blocks * page_slots;
-  each_part(shortcut.length, [&](size_t band, size_t block) {
-    const std::vector<PageId> pages = in_memory(sequence, shortcut, band, block);
-    const size_t count = bands_[band].layers.size();
-    if (pages.empty()) shortcut.disk_pages += count;
-    if (pages.empty() || !pool_.is_in_use(pages[0])) shortcut.pages += count;
-  });
-  // Part of a block is copied, and its source must stay while the copy is made.
+// The tokens that can be copied from the block after the last whole one.
+size_t PrefixCache::partial_tokens(const Aim& aim, const Shortcut& shortcut) const {
   const PrefixTree::Match& match = shortcut.match;
-  if (blocks == match.whole.size() && match.partial &&
-      match.partial->parts.size() == bands_.size() &&
-      shortcut.pages + 2 * layers_ <= pool_.available()) {
-    shortcut.length += match.partial_tokens;
+  if (aim.held_from || !match.partial || shortcut.known != match.whole.size() * page_slots)
+    return 0;
+  for (const size_t band : bands_for(aim)) {
+    if (match.partial->pages(band).empty()) return 0;
+    if (bands_[band].is_recurrent && match.partial_tokens < match.partial->place->first.size())
+      return 0;
   }
-  shortcut.length = std::max(shortcut.length, sequence.tokens().size());
+  return match.partial_tokens;
+}
+
+void PrefixCache::set_sources(const Sequence& sequence, const Aim& aim, size_t length,
+                              Shortcut& shortcut) const {
+  shortcut.length = length;
+  shortcut.sources.clear();
+  shortcut.pages = shortcut.disk_pages = 0;
+  for (const size_t index : bands_for(aim)) {
+    const Band& band = bands_[index];
+    for (size_t block = band.first_block(extent_at(aim, length)); block * page_slots < length;
+         ++block) {
+      const bool is_partial = block == length / page_slots;
+      std::vector<PageId> pages;
+      if (is_partial) {
+        std::ranges::copy(shortcut.match.partial->pages(index), std::back_inserter(pages));
+      } else {
+        pages = in_memory(sequence, shortcut, index, block);
+      }
+      const bool is_copied = !pages.empty() && (is_partial || band.is_recurrent);
+      if (pages.empty()) shortcut.disk_pages += band.pages();
+      // The source of a copy must stay while the copy is made.
+      if (pages.empty() || !pool_.is_in_use(pages[0])) shortcut.pages += band.pages();
+      if (is_copied) shortcut.pages += band.pages();
+      shortcut.sources.push_back({index, block, std::move(pages), is_copied});
+    }
+  }
+}
+
+PrefixCache::Shortcut PrefixCache::find(const Sequence& sequence, const Aim& aim) const {
+  Shortcut shortcut{.match = tree_.match(aim.tokens)};
+  if (disk_) shortcut.prefixes = disk_->prefixes(aim.tokens);
+  const size_t current = current_length(sequence, aim);
+  const size_t whole = furthest_block(sequence, aim, shortcut) * page_slots;
+  if (const size_t more = partial_tokens(aim, shortcut); more && shortcut.known + more > current) {
+    set_sources(sequence, aim, shortcut.known + more, shortcut);
+    if (shortcut.pages <= pool_.available()) return shortcut;
+  }
+  shortcut.length.reset();
+  if (whole > current) set_sources(sequence, aim, whole, shortcut);
   return shortcut;
 }
 
-bool PrefixCache::take(const Shortcut& shortcut, Sequence& sequence,
-                       std::span<const Token> tokens) {
-  struct Source {
-    size_t band;
-    size_t block;
-    std::vector<PageId> pages;  // empty if they are on disk
-  };
-  const size_t whole = shortcut.length / page_slots;
-  std::vector<Source> sources;
-  each_part(shortcut.length, [&](size_t band, size_t block) {
-    sources.push_back({band, block, in_memory(sequence, shortcut, band, block)});
-  });
-  size_t fresh = 0;
-  for (const Source& source : sources)
-    fresh += source.pages.empty() ? bands_[source.band].layers.size() : 0;
-  for (size_t band = 0; shortcut.length % page_slots > 0 && band < bands_.size(); ++band) {
-    const std::span<const PageId> pages = shortcut.match.partial->pages(band);
-    sources.push_back({band, whole, {pages.begin(), pages.end()}});
-    fresh += pages.size();
-  }
-
+bool PrefixCache::take(Shortcut shortcut, Sequence& sequence, const Aim& aim) {
+  const size_t length = shortcut.length.value();
   std::vector<PageId> held;
-  for (const Source& source : sources)
-    held.insert(held.end(), source.pages.begin(), source.pages.end());
+  size_t fresh = 0;
+  for (const auto& [band, block, pages, is_copied] : shortcut.sources) {
+    held.insert(held.end(), pages.begin(), pages.end());
+    if (pages.empty() || is_copied) fresh += bands_[band].pages();
+    if (!bands_[band].is_recurrent || block == length / page_slots) continue;
+    // Nothing else marks a state as used, since the sequence gets a copy.
+    if (!pages.empty()) tree_.touch(*shortcut.match.whole[block], band);
+    if (disk_) disk_->refresh(std::array{entry_of(shortcut.prefixes, aim.tokens, band, block)});
+  }
   for (const PageId page : held) pool_.share(page);
   free_pages(fresh);
 
-  std::vector<PageTable> tables(layers_);
-  for (const Band& band : bands_) {
-    for (const size_t layer : band.layers) tables[layer].first = band.first_block(shortcut.length);
+  std::vector<std::optional<PageTable>> tables(tracks_);
+  for (const size_t index : bands_for(aim)) {
+    const Band& band = bands_[index];
+    const size_t first = band.is_recurrent ? 0 : band.first_block(extent_at(aim, length));
+    for (const size_t track : band.tracks) tables[track] = {.first = first};
   }
-  std::vector<std::byte> bytes;
   bool good = true;
-  for (auto& [band, block, pages] : sources) {
-    const std::vector<size_t>& layers = bands_[band].layers;
+  for (auto& [index, block, pages, is_copied] : shortcut.sources) {
+    const Band& band = bands_[index];
     if (pages.empty()) {
-      while (pages.size() < layers.size()) pages.push_back(held.emplace_back(pool_.take()));
-      good = good && disk_->load(entry_of(shortcut.prefixes, tokens, band, block), pages);
-    } else if (block == whole) {
-      bytes.resize(store_.page_bytes());
-      for (PageId& page : pages) {
-        store_.export_page(page, bytes);
-        page = held.emplace_back(pool_.take());
-        store_.import_page(page, bytes);
-      }
+      while (pages.size() < band.pages()) pages.push_back(held.emplace_back(pool_.take()));
+      good = good && disk_->load(entry_of(shortcut.prefixes, aim.tokens, index, block), pages);
+    } else if (is_copied) {
+      for (PageId& page : pages) page = held.emplace_back(pool_.take_copy(page));
     }
-    for (size_t i = 0; i < layers.size(); ++i) tables[layers[i]].pages.push_back(pages[i]);
+    for (size_t i = 0; i < pages.size(); ++i)
+      tables[band.tracks[i / band.pages_a_track]]->pages.push_back(pages[i]);
   }
-  if (good) sequence.jump(tokens.first(shortcut.length), std::move(tables));
+  if (good) sequence.jump(aim.tokens.first(length), std::move(tables), !aim.held_from);
   for (const PageId page : held) pool_.give_back(page);
   return good;
 }
 
-void PrefixCache::remember(const Sequence& sequence, size_t length) {
-  const std::span<const Token> tokens = std::span(sequence.tokens()).first(length);
-  const auto is_held = [&](size_t band) {
-    return length > 0 && !pages_of(sequence, band, (length - 1) / page_slots).empty();
-  };
-  bool has_pages = false;
-  for (size_t band = 0; band < bands_.size(); ++band) has_pages |= is_held(band);
-  if (!has_pages) return;
-  const std::vector<PrefixTree::Block*> path = tree_.insert(tokens);
-  // Backwards, so that a prefix is evicted from its end.
-  for (size_t block = path.size(); block-- > 0;) {
-    for (size_t band = 0; band < bands_.size(); ++band) {
-      std::vector<PageId> pages = pages_of(sequence, band, block);
-      if (!pages.empty()) tree_.keep(*path[block], band, std::move(pages));
+// All but the recurrent states.
+std::vector<PrefixCache::Part> PrefixCache::slot_parts(const Sequence& sequence, Extent extent,
+                                                       bool with_partial) const {
+  std::vector<Part> parts;
+  for (size_t index = 0; index < bands_.size(); ++index) {
+    const Band& band = bands_[index];
+    if (band.is_recurrent) continue;
+    const bool takes_partial = with_partial && band.depth != Band::Depth::held;
+    const size_t end = (band.length(extent) + (takes_partial ? page_slots - 1 : 0)) / page_slots;
+    for (size_t block = sequence.table(band.tracks[0]).first; block < end; ++block) {
+      std::vector<PageId> pages = band.pages_of(sequence, block);
+      if (!pages.empty()) parts.push_back({block, index, std::move(pages)});
     }
   }
-  if (disk_) save(sequence, length / page_slots);
+  return parts;
 }
 
-void PrefixCache::save(const Sequence& sequence, size_t blocks) {
-  const std::vector<Digest> prefixes = disk_->prefixes(sequence.tokens());
+void PrefixCache::remember(const Sequence& sequence, std::optional<size_t> snapshot) {
+  std::vector<Part> parts = slot_parts(sequence, sequence.extent(), false);
+  std::vector<PageId> copies;
+  for (size_t index = 0; index < bands_.size(); ++index) {
+    const Band& band = bands_[index];
+    if (!band.is_recurrent || band.length(sequence.extent()) != snapshot ||
+        band.pages() > pool_.available())
+      continue;
+    free_pages(band.pages());
+    const size_t block = band.first_block(sequence.extent());
+    parts.push_back({block, index, band.pages_of(sequence, block)});
+    for (PageId& page : parts.back().pages) page = copies.emplace_back(pool_.take_copy(page));
+  }
+  keep(sequence.tokens(), std::move(parts));
+  for (const PageId page : copies) pool_.give_back(page);
+}
+
+void PrefixCache::inherit(const Sequence& sequence, Extent extent) {
+  // Part of a block is of use only with every layer.
+  const bool with_partial = extent.tokens == extent.exact;
+  std::vector<Part> parts = slot_parts(sequence, extent, with_partial);
+  for (size_t index = 0; index < bands_.size(); ++index) {
+    const Band& band = bands_[index];
+    const size_t length = band.length(extent);
+    const size_t block = band.first_block(extent);
+    if (band.is_recurrent && length > 0 && (with_partial || length % page_slots == 0))
+      parts.push_back({block, index, band.pages_of(sequence, block)});
+  }
+  keep(std::span(sequence.tokens()).first(extent.tokens), std::move(parts));
+}
+
+void PrefixCache::keep(std::span<const Token> tokens, std::vector<Part> parts) {
+  if (parts.empty()) return;
+  std::ranges::sort(parts, {}, [](const Part& part) { return std::pair(part.block, part.band); });
+  if (disk_) save(tokens, parts);
+  const std::vector<PrefixTree::Block*> path =
+      tree_.insert(tokens.first(std::min(tokens.size(), (parts.back().block + 1) * page_slots)));
+  // Backwards, so that a prefix is evicted from its end.
+  for (auto part = parts.rbegin(); part != parts.rend(); ++part)
+    tree_.keep(*path[part->block], part->band, std::move(part->pages));
+}
+
+void PrefixCache::save(std::span<const Token> tokens, std::span<const Part> parts) {
+  const std::vector<Digest> prefixes = disk_->prefixes(tokens);
   std::vector<DiskCache::Entry> entries;
   size_t total = 0;
   bool good = true;
-  for (size_t block = 0; block < blocks; ++block) {
-    for (size_t band = 0; band < bands_.size(); ++band) {
-      const std::vector<PageId> pages = pages_of(sequence, band, block);
-      if (pages.empty()) continue;
-      entries.push_back(entry_of(prefixes, sequence.tokens(), band, block));
-      total += pages.size();
-      // What lies beyond the folder's limit would be written and deleted again at every call.
-      good = good && total <= disk_->capacity() && disk_->save(entries.back(), pages);
-    }
+  for (const auto& [block, band, pages] : parts) {
+    if (block == prefixes.size()) break;
+    entries.push_back(entry_of(prefixes, tokens, band, block));
+    total += pages.size();
+    // What lies beyond the folder's limit would be written and deleted again at every call.
+    good = good && total <= disk_->capacity() && disk_->save(entries.back(), pages);
   }
   disk_->refresh(entries);
 }

@@ -1,64 +1,81 @@
 #pragma once
 
+#include "engine/bands.h"
 #include "engine/disk_cache.h"
 #include "engine/prefix_tree.h"
-#include "engine/sequence.h"
 
 namespace sluice {
 
-// Lets a sequence skip what any other has read, from memory or from disk.
+// Lets a sequence skip what any other has read, from memory or from disk. It holds only pages that
+// no selection has touched.
 class PrefixCache {
  public:
+  // What a sequence wants to skip ahead in.
+  struct Aim {
+    std::span<const Token> tokens;  // which begin with its own
+    // If set, only the shallow layers, with the rows from this token on held at the cut.
+    std::optional<size_t> held_from;
+    size_t disk_pages = SIZE_MAX;  // to read at once, roughly
+  };
+
   // A way ahead for a sequence. It holds until the next call of take() or free_pages().
   struct Shortcut {
-    size_t length = 0;      // of the sequence afterwards
-    size_t pages = 0;       // that must be available
-    size_t disk_pages = 0;  // that will be read
-    bool goes_on = false;   // the disk has more than was allowed
+    struct Source {
+      size_t band;
+      size_t block;
+      std::vector<PageId> pages;  // empty if they are on disk
+      bool is_copied;             // since the sequence will write to them
+    };
+
+    std::optional<size_t> length;  // of the sequence afterwards; nothing if it would gain nothing
+    size_t pages = 0;              // that must be available
+    size_t disk_pages = 0;         // that will be read
+    bool goes_on = false;          // the disk has more than was allowed
+    size_t known = 0;              // the length that it would have, but for recurrent states
     PrefixTree::Match match;
     std::vector<Digest> prefixes;
+    std::vector<Source> sources;
   };
 
   // Spare pages beyond `spare_limit` are dropped when pages are next needed. `disk` may be null.
-  PrefixCache(const Graph& graph, PagePool& pool, PageStore& store, size_t spare_limit,
-              DiskCache* disk);
+  PrefixCache(const Graph& graph, PagePool& pool, size_t spare_limit, DiskCache* disk);
 
-  // The furthest that `sequence` can go in `tokens`, which begin with its own, by reading about
-  // `disk_pages` at most.
-  Shortcut find(const Sequence& sequence, std::span<const Token> tokens, size_t disk_pages) const;
+  Shortcut find(const Sequence& sequence, const Aim& aim) const;
 
   // False, with the sequence as it was, if a file was damaged.
-  bool take(const Shortcut& shortcut, Sequence& sequence, std::span<const Token> tokens);
+  bool take(Shortcut shortcut, Sequence& sequence, const Aim& aim);
 
-  // Keeps the pages of the first `length` tokens, which must have been run. If they end inside a
-  // block, the sequence may not be extended afterwards.
-  void remember(const Sequence& sequence, size_t length);
+  // Keeps the sequence's whole blocks. Recurrent states that are at `snapshot` tokens are copied.
+  void remember(const Sequence& sequence, std::optional<size_t> snapshot);
+
+  // Keeps all that had been run when it had this extent. It may not be extended afterwards.
+  void inherit(const Sequence& sequence, Extent extent);
 
   // So many pages must be available.
   void free_pages(size_t count);
 
  private:
-  struct Band {
-    KvShape shape;
-    std::vector<size_t> layers;
-
-    size_t first_block(size_t length) const { return shape.first_visible(length) / page_slots; }
+  struct Part {
+    size_t block;
+    size_t band;
+    std::vector<PageId> pages;
   };
 
-  std::vector<PageId> pages_of(const Sequence& sequence, size_t band, size_t block) const;
+  std::vector<size_t> bands_for(const Aim& aim) const;
   std::vector<PageId> in_memory(const Sequence& sequence, const Shortcut& shortcut, size_t band,
                                 size_t block) const;
-  size_t furthest_block(const Sequence& sequence, std::span<const Token> tokens, size_t disk_pages,
-                        Shortcut& shortcut) const;
-  template <class Visit>
-  void each_part(size_t length, Visit visit) const;
-  void save(const Sequence& sequence, size_t blocks);
+  size_t furthest_block(const Sequence& sequence, const Aim& aim, Shortcut& shortcut) const;
+  size_t partial_tokens(const Aim& aim, const Shortcut& shortcut) const;
+  void set_sources(const Sequence& sequence, const Aim& aim, size_t length,
+                   Shortcut& shortcut) const;
+  std::vector<Part> slot_parts(const Sequence& sequence, Extent extent, bool with_partial) const;
+  void keep(std::span<const Token> tokens, std::vector<Part> parts);
+  void save(std::span<const Token> tokens, std::span<const Part> parts);
 
   PagePool& pool_;
-  PageStore& store_;
   size_t spare_limit_;
   DiskCache* disk_;
-  size_t layers_;
+  size_t tracks_;
   std::vector<Band> bands_;
   PrefixTree tree_;
 };

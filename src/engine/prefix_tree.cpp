@@ -59,11 +59,12 @@ std::vector<PrefixTree::Block*> PrefixTree::insert(std::span<const Token> tokens
   return path;
 }
 
+void PrefixTree::touch(const Block& block, size_t band) {
+  by_age_.splice(by_age_.end(), by_age_, block.parts.at(band));
+}
+
 void PrefixTree::keep(Block& block, size_t band, std::vector<PageId> pages) {
-  if (const auto part = block.parts.find(band); part != block.parts.end()) {
-    by_age_.splice(by_age_.end(), by_age_, part->second);
-    return;
-  }
+  if (block.parts.contains(band)) return touch(block, band);
   for (const PageId page : pages) pool_.set_cached(page, true);
   block.parts[band] = by_age_.insert(by_age_.end(), {&block, band, std::move(pages)});
 }

@@ -9,16 +9,16 @@
 
 namespace sluice {
 
-// The pages of token sequences that were read before, in blocks of one page's slots. Layers with
-// the same window form a band. A block's pages are kept and dropped a band at a time, since a
-// window needs only the last few blocks of a prefix.
+// The pages of token sequences that were read before, in blocks of one page's slots. A block's
+// pages are kept and dropped a band of layers at a time, since a window needs only the last few
+// blocks of a prefix.
 class PrefixTree {
  public:
   struct Block;
   struct Part {
     Block* block;
     size_t band;
-    std::vector<PageId> pages;  // one for each layer of the band
+    std::vector<PageId> pages;
   };
   struct Block {
     using Children = std::map<std::vector<Token>, std::unique_ptr<Block>>;
@@ -49,6 +49,8 @@ class PrefixTree {
 
   // Marks a part as just used. If the block lacks it, it gets `pages`.
   void keep(Block& block, size_t band, std::vector<PageId> pages);
+
+  void touch(const Block& block, size_t band);
 
   // Frees the spare part that was used longest ago. There must be one.
   void evict();

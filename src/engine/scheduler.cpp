@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/error.h"
-#include "base/sizes.h"
-#include "runtime/footprint.h"
+#include "engine/auto_prefill.h"
 
 namespace sluice {
 namespace {
+
+using Kind = Stretch::Kind;
 
 // Other streams wait while a step reads from disk.
 constexpr size_t disk_bytes_a_step = size_t{32} << 20;
@@ -16,23 +16,47 @@ constexpr size_t disk_bytes_a_step = size_t{32} << 20;
 // The oldest prompt gets at least one step in so many, however many shorter ones arrive.
 constexpr size_t patience = 3;
 
+constexpr size_t max_backlog = 16;
+
 }  // namespace
 
 Scheduler::Scheduler(const Graph& graph, PageStore& store, const SchedulerSettings& settings)
     : graph_(graph),
       settings_(settings),
-      disk_pages_a_step_(ceil_div(disk_bytes_a_step, store.page_bytes())),
+      disk_pages_a_step_(ceil_div(disk_bytes_a_step, store.layout().bytes)),
       cost_(graph),
-      pool_(settings.pages),
-      cache_(graph, pool_, store, settings.spare_pages, settings.disk) {
+      pool_(store, settings.pages),
+      cache_(graph, pool_, settings.spare_pages, settings.disk) {
   invariant(settings.max_running <= settings.max_rows, "a step has no row for every request");
 }
 
-void Scheduler::add(RequestId id, std::vector<Token> prompt, size_t longest) {
-  invariant(
-      !prompt.empty() && sequence_pages(graph_, longest, settings_.max_rows) <= pool_.capacity(),
-      "a request could never run");
-  requests_.push_back({id, std::move(prompt)});
+bool Scheduler::Request::is_decoding() const {
+  const Stretch ahead = next();
+  return ahead.kind == Kind::whole && ahead.first_slot + 1 == tokens.size();
+}
+
+// Held rows take pages that a dense request was not promised.
+bool Scheduler::can_stage(size_t prompt_tokens, size_t longest) const {
+  const size_t pages = sequence_pages(graph_, pool_.layout(), longest, settings_.max_rows) +
+                       staging_pages(pool_.layout(), prompt_tokens);
+  return graph_.first_drop_layer() && pages <= pool_.capacity();
+}
+
+void Scheduler::add(RequestId id, std::vector<Token> prompt, size_t longest,
+                    const Prefill& prefill) {
+  invariant(!prompt.empty() && sequence_pages(graph_, pool_.layout(), longest,
+                                              settings_.max_rows) <= pool_.capacity(),
+            "a request could never run");
+  if (!requests_.empty() && requests_.front().is_backlog) {
+    stop(requests_.front());
+    backlog_.push_back(std::move(requests_.front()));
+    requests_.clear();
+  }
+  const size_t length = prompt.size();
+  Request& request = requests_.emplace_back(Request{id, std::move(prompt), length});
+  if (can_stage(length, longest)) request.sparse = sparse_prompt(prefill, length);
+  request.is_automatic = prefill.mode == PrefillMode::automatic;
+  request.is_undecided = request.is_automatic && request.sparse;
 }
 
 void Scheduler::append(RequestId id, Token token) {
@@ -40,24 +64,41 @@ void Scheduler::append(RequestId id, Token token) {
 }
 
 void Scheduler::remove(RequestId id) {
-  const auto request = std::ranges::find(requests_, id, &Request::id);
+  const auto request = std::ranges::find_if(
+      requests_, [&](const Request& other) { return other.id == id && !other.is_backlog; });
   if (request == requests_.end()) return;
-  if (request->sequence) stop(*request);
+  const bool was_answered = request->tokens.size() > request->prompt_tokens ||
+                            (request->reading && request->next().rows == 0);
+  if (request->reading) stop(*request);
+  if (request->is_automatic && request->sparse && was_answered) {
+    if (backlog_.size() == max_backlog) backlog_.pop_front();
+    backlog_.push_back({.tokens = std::move(request->tokens),
+                        .prompt_tokens = request->prompt_tokens,
+                        .is_backlog = true});
+  }
   requests_.erase(request);
   for (Request& other : requests_) other.preempted = false;
 }
 
+void Scheduler::drop_backlog() {
+  backlog_.clear();
+  std::erase_if(requests_, [](const Request& request) { return request.is_backlog; });
+}
+
 void Scheduler::stop(Request& request) {
-  cache_.remember(*request.sequence, request.read);
-  request.sequence.reset();
+  // A step that failed may have left a recurrent state half written.
+  const bool is_in_a_step = request.stretch && !request.rows;
+  if (!request.reading->has_selected() && !is_in_a_step)
+    cache_.inherit(request.reading->sequence(), request.read);
+  request.reading.reset();
   request.rows.reset();
-  request.furthest = std::max(request.furthest, request.read);
-  request.read = 0;
+  request.stretch.reset();
+  request.furthest = std::max(request.furthest, std::exchange(request.read, {}).tokens);
 }
 
 bool Scheduler::preempt_younger_than(const Request& request) {
   for (auto other = requests_.rbegin(); &*other != &request; ++other) {
-    if (!other->sequence || other->sequence->tokens().empty()) continue;
+    if (!other->reading || other->reading->sequence().tokens().empty()) continue;
     stop(*other);
     other->preempted = true;
     ++preemptions_;
@@ -67,37 +108,64 @@ bool Scheduler::preempt_younger_than(const Request& request) {
 }
 
 Scheduler::Load Scheduler::load() const {
-  const size_t running = std::ranges::count_if(
-      requests_, [](const Request& request) { return request.sequence != nullptr; });
-  return {running, requests_.size() - running, pool_.in_use(), preemptions_};
+  Load load{
+      .pages_in_use = pool_.in_use(), .preemptions = preemptions_, .backlog = backlog_.size()};
+  for (const Request& request : requests_)
+    ++(request.is_backlog ? load.backlog : request.reading ? load.running : load.waiting);
+  return load;
 }
 
 void Scheduler::start_waiting() {
+  // The newest is the likeliest to have another turn.
+  if (requests_.empty() && !backlog_.empty()) {
+    requests_.push_back(std::move(backlog_.back()));
+    backlog_.pop_back();
+  }
   size_t running = load().running;
   for (Request& request : requests_) {
-    if (request.sequence || request.preempted || running == settings_.max_running) continue;
-    request.sequence = std::make_unique<Sequence>(graph_, pool_);
+    if (request.reading || request.preempted || running == settings_.max_running) continue;
+    if (std::exchange(request.is_undecided, false) &&
+        !sparse_is_sooner(cache_, cost_, Sequence(graph_, pool_), request.tokens, *request.sparse))
+      request.sparse.reset();
+    request.reading =
+        std::make_unique<Reading>(graph_, pool_, request.sparse ? &*request.sparse : nullptr);
     ++running;
   }
 }
 
 // Returns whether the request should now be run, which it need not while the disk has more.
-bool Scheduler::skip_cached(Request& request, size_t& disk_pages) {
-  // The last token is always run, for its logits.
-  const auto tokens = std::span(request.tokens).first(request.tokens.size() - 1);
+bool Scheduler::skip(Request& request, PrefixCache::Aim aim, size_t& disk_pages) {
+  Sequence& sequence = request.reading->sequence();
   for (;;) {
-    const PrefixCache::Shortcut shortcut = cache_.find(*request.sequence, tokens, disk_pages);
-    if (shortcut.length == request.read) return !shortcut.goes_on;
+    aim.disk_pages = disk_pages;
+    PrefixCache::Shortcut shortcut = cache_.find(sequence, aim);
+    request.fork = std::max(request.fork, shortcut.known);
+    const bool goes_on = shortcut.goes_on;
+    if (!shortcut.length) return !goes_on;
     if (shortcut.pages > pool_.available()) {
       if (!preempt_younger_than(request)) return true;
-    } else if (cache_.take(shortcut, *request.sequence, tokens)) {
-      disk_pages -= std::min(disk_pages, shortcut.disk_pages);
-      request.reused += std::max(shortcut.length, request.furthest) - request.furthest;
-      request.read = shortcut.length;
-      request.jumped = true;
-      return !shortcut.goes_on;
+      continue;
     }
+    disk_pages -= std::min(disk_pages, shortcut.disk_pages);
+    if (!cache_.take(std::move(shortcut), sequence, aim)) continue;
+    request.read = sequence.extent();
+    request.reused += std::max(request.read.tokens, request.furthest) - request.furthest;
+    request.furthest = std::max(request.furthest, request.read.tokens);
+    request.jumped = true;
+    return !goes_on;
   }
+}
+
+// First in every layer, and then in the shallow ones alone.
+bool Scheduler::skip_cached(Request& request, size_t& disk_pages) {
+  if (request.reading->has_selected()) return true;
+  // The last token is always run: for its logits, or to end the first stage.
+  const size_t end = request.sparse ? request.prompt_tokens : request.tokens.size();
+  const auto tokens = std::span(request.tokens).first(end - 1);
+  const size_t lead = request.sparse ? request.sparse->lead : tokens.size();
+  if (request.read.exact < lead && !skip(request, {tokens.first(lead)}, disk_pages)) return false;
+  const bool can_hold = request.sparse ? request.read.exact == lead : can_stage(end, end);
+  return !can_hold || skip(request, {tokens, request.read.exact}, disk_pages);
 }
 
 // Returns the prompts that have rows to run.
@@ -105,47 +173,74 @@ std::vector<Scheduler::Request*> Scheduler::skip_cached() {
   std::vector<Request*> prompts;
   size_t disk_pages = disk_pages_a_step_;
   for (Request& request : requests_) {
-    if (request.sequence && request.unread() > 1 && skip_cached(request, disk_pages) &&
-        request.unread() > 1)
+    if (request.reading && !request.is_decoding() && skip_cached(request, disk_pages) &&
+        !request.is_decoding())
       prompts.push_back(&request);
   }
   return prompts;
 }
 
+// A recurrent state is kept where a later prompt is likely to part from this one: where this one
+// parted from others, after its lead, and ever more densely towards its end.
+size_t Scheduler::next_snapshot(const Request& request, size_t after) const {
+  size_t next = SIZE_MAX;
+  if (pool_.layout().state_pages == 0) return next;
+  const auto consider = [&](size_t point) { next = point > after ? std::min(next, point) : next; };
+  consider(request.fork);
+  if (request.sparse) consider(request.sparse->lead);
+  const size_t last = (request.prompt_tokens - 1) / page_slots;
+  for (size_t back = 0; back < last; back = std::max<size_t>(1, 4 * back))
+    consider((last - back) * page_slots);
+  return next;
+}
+
 // Takes fewer rows, or none, if older requests hold the pages.
 void Scheduler::place(Request& request, size_t rows) {
-  Sequence& sequence = *request.sequence;
-  while (sequence.pages_to_extend(rows) > pool_.available()) {
+  Reading& reading = *request.reading;
+  Stretch stretch = request.next();
+  if (!reading.has_selected())
+    rows = std::min(rows, next_snapshot(request, stretch.first_slot) - stretch.first_slot);
+  while (reading.pages_for(request.tokens, rows) > pool_.available()) {
     if (!preempt_younger_than(request)) --rows;
   }
   if (rows == 0) return;
-  cache_.free_pages(sequence.pages_to_extend(rows));
-  request.rows = sequence.extend(std::span(request.tokens).subspan(request.read, rows),
-                                 rows == request.unread() ? 1 : 0);
+  cache_.free_pages(reading.pages_for(request.tokens, rows));
+  request.rows = reading.take(request.tokens, rows);
+  if (request.is_backlog) request.rows->logit_rows = 0;
+  stretch.rows = rows;
+  request.stretch = stretch;
 }
 
-// Such a request does better to wait, and take the block from the cache.
+// Such a request does better to wait, and take the blocks from the cache.
 bool Scheduler::repeats_a_placed_prompt(const Request& request) const {
-  const auto block_end = static_cast<ptrdiff_t>(round_up(request.read + 1, page_slots));
+  if (request.reading->has_selected()) return false;
+  const Stretch ours = request.next();
   return std::ranges::any_of(requests_, [&](const Request& other) {
-    return other.rows && other.unread() > 1 && std::cmp_less(other.read, block_end) &&
-           std::ranges::mismatch(request.tokens, other.tokens).in1 - request.tokens.begin() >=
-               block_end;
+    if (!other.stretch || other.stretch->kind != ours.kind || other.reading->has_selected())
+      return false;
+    const size_t common =
+        std::ranges::mismatch(request.tokens, other.tokens).in1 - request.tokens.begin();
+    const size_t blocks_end = std::min(common, other.prompt_tokens) / page_slots * page_slots;
+    return ours.first_slot < blocks_end && other.stretch->first_slot < blocks_end;
   });
 }
 
 void Scheduler::place_prompts(std::vector<Request*> prompts, Budget budget) {
+  std::erase_if(prompts, [](const Request* request) { return !request->reading; });
   if (prompts.empty()) return;
   const Request* oldest = prompts.front();
-  std::ranges::sort(
-      prompts.begin() + (passed_over_ >= patience ? 1 : 0), prompts.end(), {},
-      [](const Request* request) { return std::pair(request->unread(), request->id); });
+  std::ranges::sort(prompts.begin() + (passed_over_ >= patience ? 1 : 0), prompts.end(), {},
+                    [](const Request* request) {
+                      return std::pair(request->tokens.size() - request->reading->progress(),
+                                       request->id);
+                    });
   for (Request* request : prompts) {
-    if (!request->sequence || repeats_a_placed_prompt(*request)) continue;
+    if (!request->reading || repeats_a_placed_prompt(*request)) continue;
     auto [total_rows, prompt_rows, work] = placed();
+    const Stretch stretch = request->next();
     size_t rows = 0;
-    for (; rows < std::min(request->unread(), settings_.max_rows - total_rows); ++rows) {
-      work += cost_.at(request->read + rows);
+    for (; rows < std::min(stretch.rows, settings_.max_rows - total_rows); ++rows) {
+      work += cost_.of_row(stretch, rows);
       if (work > budget.work && prompt_rows + rows >= budget.rows) break;
     }
     place(*request, rows);
@@ -157,10 +252,11 @@ Scheduler::Size Scheduler::placed() const {
   Size size;
   for (const Request& request : requests_) {
     if (!request.rows) continue;
-    size.rows += request.rows->rows();
-    if (request.unread() > 1) size.prompt_rows += request.rows->rows();
+    const size_t rows = request.rows->rows();
+    size.rows += rows;
+    if (rows > request.rows->logit_rows) size.prompt_rows += rows;
     size.work += request.rows->logit_rows * cost_.of_logits();
-    for (const uint32_t position : request.rows->positions) size.work += cost_.at(position);
+    for (size_t row = 0; row < rows; ++row) size.work += cost_.of_row(*request.stretch, row);
   }
   return size;
 }
@@ -169,30 +265,48 @@ Scheduler::Step Scheduler::next(Budget budget) {
   start_waiting();
   std::vector<Request*> prompts = skip_cached();
   for (Request& request : requests_) {
-    if (request.sequence && request.unread() == 1) place(request, 1);
+    if (request.reading && request.is_decoding()) place(request, 1);
   }
   place_prompts(std::move(prompts), budget);
 
   Step step{.size = placed()};
   for (Request& request : requests_) {
-    if (!request.sequence || !(request.rows || request.jumped)) continue;
-    step.progress.push_back({request.id, request.rows ? request.rows->rows() : 0,
-                             request.sequence->tokens().size(), request.reused,
-                             request.rows && request.rows->logit_rows > 0});
+    if (!request.reading || !(request.rows || request.jumped)) continue;
+    const bool has_logits = request.rows && request.rows->logit_rows > 0;
+    if (!request.is_backlog) {
+      step.progress.push_back({request.id, request.rows ? request.rows->rows() : 0,
+                               has_logits ? request.tokens.size() : request.reading->progress(),
+                               request.reused, has_logits, request.reading->survival()});
+    }
     if (request.rows) step.batch.groups.push_back(std::move(*request.rows));
     request.rows.reset();
   }
   return step;
 }
 
-void Scheduler::finish_step() {
+void Scheduler::finish_step(Request& request, std::span<const float>& shares) {
+  const std::optional<Stretch> stretch = std::exchange(request.stretch, {});
+  bool has_news = std::exchange(request.jumped, false);
+  std::optional<size_t> snapshot;
+  if (stretch) {
+    const size_t end = stretch->first_slot + stretch->rows;
+    has_news |= end / page_slots > stretch->first_slot / page_slots;
+    if (end == next_snapshot(request, stretch->first_slot)) snapshot = end;
+  }
+  if (has_news && !request.reading->has_selected())
+    cache_.remember(request.reading->sequence(), snapshot);
+  request.reading->finish(shares);
+  request.read = request.reading->sequence().extent();
+  request.furthest = std::max(request.furthest, request.read.tokens);
+}
+
+void Scheduler::finish_step(std::span<const float> shares) {
   for (Request& request : requests_) {
-    if (!request.sequence) continue;
-    const size_t before = std::exchange(request.read, request.sequence->tokens().size());
-    if (std::exchange(request.jumped, false) || request.read / page_slots > before / page_slots)
-      cache_.remember(*request.sequence, request.read / page_slots * page_slots);
-    request.sequence->slide_windows();
-    request.furthest = std::max(request.furthest, request.read);
+    if (request.reading) finish_step(request, shares);
+  }
+  if (!requests_.empty() && requests_.front().is_backlog && requests_.front().next().rows == 0) {
+    stop(requests_.front());
+    requests_.clear();
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <limits>
 #include <list>
 #include <memory>
@@ -7,6 +8,7 @@
 
 #include "engine/pacer.h"
 #include "engine/prefix_cache.h"
+#include "engine/reading.h"
 
 namespace sluice {
 
@@ -22,6 +24,9 @@ struct SchedulerSettings {
 
 // Decides which rows make up each step. Requests take pages as they go. When there are none, an
 // older request takes a younger one's, which later resumes from what the prefix cache still has.
+//
+// A prompt that `auto` had read sparsely joins a backlog, and is read densely while there is no
+// request, so that the cache can serve the next turn exactly.
 class Scheduler {
  public:
   struct Progress {
@@ -30,6 +35,7 @@ class Scheduler {
     size_t tokens_read;
     size_t tokens_reused;  // from other requests' work
     bool has_logits;
+    std::shared_ptr<const Survival> survival;  // null unless its prompt is read sparsely
   };
   struct Size {
     size_t rows = 0;
@@ -51,19 +57,21 @@ class Scheduler {
     size_t waiting = 0;
     size_t pages_in_use = 0;
     size_t preemptions = 0;  // so far
+    size_t backlog = 0;
   };
 
   Scheduler(const Graph& graph, PageStore& store, const SchedulerSettings& settings);
 
   // The request will never have more than `longest` tokens in the cache.
-  void add(RequestId id, std::vector<Token> prompt, size_t longest);
+  void add(RequestId id, std::vector<Token> prompt, size_t longest, const Prefill& prefill = {});
   void append(RequestId id, Token token);
   void remove(RequestId id);
+  void drop_backlog();
 
   // A row for each request that is decoding, then rows of prompts, the shortest first. The caller
-  // runs the batch, and then calls finish_step().
+  // runs the batch, and then calls finish_step() with the executor's attention shares.
   Step next(Budget budget);
-  void finish_step();
+  void finish_step(std::span<const float> shares);
 
   Load load() const;
 
@@ -71,25 +79,40 @@ class Scheduler {
   struct Request {
     RequestId id;
     std::vector<Token> tokens;
-    std::unique_ptr<Sequence> sequence;  // null while it waits
-    size_t read = 0;                     // the sequence's tokens that have been run
-    size_t furthest = 0;                 // that `read` has ever been
-    size_t reused = 0;
-    bool preempted = false;  // it waits until some request ends
-    bool jumped = false;     // in this step
-    std::optional<RowGroup> rows;
+    size_t prompt_tokens;
+    std::optional<SparsePrompt> sparse;
+    bool is_automatic = false;
+    bool is_undecided = false;  // it may yet be read densely
+    bool is_backlog = false;
 
-    size_t unread() const { return tokens.size() - read; }
+    std::unique_ptr<Reading> reading;  // null while it waits
+    Extent read;                       // as of the last step that was run
+    size_t furthest = 0;               // the most tokens that it has ever read
+    size_t reused = 0;
+    size_t fork = 0;         // where it leaves the tokens that others have read
+    bool preempted = false;  // it waits until some request ends
+
+    // In this step.
+    bool jumped = false;
+    std::optional<RowGroup> rows;
+    std::optional<Stretch> stretch;  // of those rows
+
+    Stretch next() const { return reading->next(tokens); }
+    bool is_decoding() const;
   };
 
+  bool can_stage(size_t prompt_tokens, size_t longest) const;
   void start_waiting();
   std::vector<Request*> skip_cached();
   bool skip_cached(Request& request, size_t& disk_pages);
+  bool skip(Request& request, PrefixCache::Aim aim, size_t& disk_pages);
   void place_prompts(std::vector<Request*> prompts, Budget budget);
   bool repeats_a_placed_prompt(const Request& request) const;
+  size_t next_snapshot(const Request& request, size_t after) const;
   void place(Request& request, size_t rows);
   bool preempt_younger_than(const Request& request);
   void stop(Request& request);
+  void finish_step(Request& request, std::span<const float>& shares);
   Size placed() const;
 
   const Graph& graph_;
@@ -99,6 +122,7 @@ class Scheduler {
   PagePool pool_;
   PrefixCache cache_;
   std::list<Request> requests_;  // oldest first
+  std::deque<Request> backlog_;  // the same
   size_t passed_over_ = 0;       // steps in a row that had no room for the oldest prompt
   size_t preemptions_ = 0;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -7,39 +8,83 @@
 
 namespace sluice {
 
-// The tokens that one sequence has in the cache, and their pages in each layer. It may share whole
-// pages with others, but a page that is still being filled is its own.
+// How far a sequence has been read.
+struct Extent {
+  size_t tokens = 0;  // that have entered the first layer
+  size_t exact = 0;   // the first of them, which went through every layer before any was dropped
+
+  bool operator==(const Extent&) const = default;
+};
+
+// The tokens that one sequence has in the cache, and their pages. It may share whole pages with
+// others, but a page that is still being filled is its own, and so is a recurrent state.
+//
+// Each layer's pages are a track. Further tracks hold the rows that wait at the `cut`, the first
+// drop layer. Those too have one page for each block of tokens.
+//
+// A function that makes rows takes their pages, and the caller must then run them.
 class Sequence {
  public:
   Sequence(const Graph& graph, PagePool& pool)
-      : graph_(graph), pool_(pool), tables_(graph.layers.size()) {}
+      : graph_(graph),
+        pool_(pool),
+        tracks_(graph.layers.size() + pool.layout().held_pages_a_block()) {}
   Sequence(const Sequence&) = delete;
   Sequence& operator=(const Sequence&) = delete;
-  ~Sequence();
+  ~Sequence() { clear(); }
 
+  const Graph& graph() const { return graph_; }
   const std::vector<Token>& tokens() const { return tokens_; }
-  const PageTable& table(size_t layer) const { return tables_[layer]; }
+  Extent extent() const { return {tokens_.size(), exact_}; }
+  const PageTable& table(size_t track) const { return tracks_[track].table; }
+  size_t slots(size_t layer) const { return tracks_[layer].slots; }
 
-  size_t pages_to_extend(size_t rows) const;
+  size_t pages_to_extend(LayerRange layers, size_t rows) const;
+  size_t pages_to_hold(size_t rows) const;
 
-  // Makes room for more tokens and describes their rows, which the caller must then run.
+  // Rows for more tokens, through every layer.
   RowGroup extend(std::span<const Token> tokens, size_t logit_rows);
 
-  void clear() { jump({}, std::vector<PageTable>(tables_.size())); }
+  // The same up to the cut's cache write, after which they are held.
+  RowGroup extend_to_cut(std::span<const Token> tokens);
+  HeldRow held(size_t position) const;
+  void release_held();
 
-  // Lets go of the pages that no later row can see.
+  // The earliest held rows, through the rest of the layers.
+  RowGroup catch_up(size_t rows);
+
+  // Gives the group's rows the next slots of these layers.
+  void place(RowGroup& group, LayerRange layers);
+
+  // Lets go of the pages that no later row needs.
   void slide_windows();
 
-  // Becomes a sequence of `tokens`, which `tables` already hold. It takes its own share of them.
-  void jump(std::span<const Token> tokens, std::vector<PageTable> tables);
+  // Becomes a sequence of `tokens`, which `tables` already hold, and takes its own share of them. A
+  // track with no table stays as it is; `is_exact` says that no layer does.
+  void jump(std::span<const Token> tokens, std::vector<std::optional<PageTable>> tables,
+            bool is_exact);
+
+  // Becomes a second sequence that can go on from where `other` is.
+  void fork(const Sequence& other);
+
+  void clear();
 
  private:
-  void give_back_all();
+  struct Track {
+    PageTable table;
+    size_t slots = 0;
+  };
+
+  std::span<Track> held_tracks() { return std::span(tracks_).subspan(graph_.layers.size()); }
+  RowGroup rows_for(std::span<const Token> tokens);
+  void slide(Track& track, size_t first_block);
+  void release(Track& track);
 
   const Graph& graph_;
   PagePool& pool_;
   std::vector<Token> tokens_;
-  std::vector<PageTable> tables_;
+  size_t exact_ = 0;
+  std::vector<Track> tracks_;
 };
 
 }  // namespace sluice

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "engine/sampler.h"
-#include "engine/sequence.h"
+#include "eval/prompt_reader.h"
 
 namespace sluice {
 namespace {
@@ -12,22 +12,22 @@ namespace {
 // A row of logits can take a megabyte.
 constexpr size_t scored_rows_a_step = 32;
 
+// The first half of a window is a prompt, and the rest follows as an answer would.
 class Reader {
  public:
-  explicit Reader(const Subject& subject)
+  Reader(const Subject& subject, std::span<const Token> prompt, const Prefill& prefill)
       : executor_(subject.executor),
-        pool_(subject.settings.pages),
-        sequence_(subject.graph, pool_) {}
+        pool_(subject.executor, subject.settings.pages),
+        prompt_(subject, pool_, prompt, prefill) {}
 
-  void restart() { sequence_.clear(); }
-  std::span<const float> read(std::span<const Token> tokens, bool scored) {
-    return executor_.run({{sequence_.extend(tokens, scored ? tokens.size() : 0)}});
+  std::span<const float> read(std::span<const Token> tokens) {
+    return executor_.run({{prompt_.sequence().extend(tokens, tokens.size())}});
   }
 
  private:
   Executor& executor_;
   PagePool pool_;
-  Sequence sequence_;
+  PromptReader prompt_;
 };
 
 double divergence(std::span<const float> baseline, std::span<const float> logits) {
@@ -43,40 +43,41 @@ double divergence(std::span<const float> baseline, std::span<const float> logits
 
 }  // namespace
 
-Perplexity measure_perplexity(const Subject& model, const Subject* baseline,
+Perplexity measure_perplexity(const Subject& model, const Prefill& prefill, const Subject* baseline,
                               std::span<const Token> tokens, size_t window,
                               std::optional<Token> bos,
                               const std::function<void(size_t, size_t)>& progress) {
   const size_t vocabulary = model.graph.vocabulary();
   const size_t windows = tokens.size() / window;
-  Reader reader(model);
-  std::optional<Reader> baseline_reader;
-  if (baseline) baseline_reader.emplace(*baseline);
+  Perplexity result;
   double surprise = 0;
   double kl = 0;
-  size_t count = 0;
   for (size_t w = 0; w < windows; ++w) {
     std::vector text(tokens.begin() + w * window, tokens.begin() + (w + 1) * window);
     text[0] = bos.value_or(text[0]);
-    reader.restart();
-    if (baseline) baseline_reader->restart();
-    for (size_t at = 0, rows = 0; at < window - 1; at += rows) {
-      const bool scored = at >= window / 2;
-      rows = std::min(model.settings.max_rows,
-                      scored ? std::min(scored_rows_a_step, window - 1 - at) : window / 2 - at);
+    const auto prompt = std::span(text).first(window / 2);
+    Reader reader(model, prompt, prefill);
+    std::optional<Reader> baseline_reader;
+    if (baseline) baseline_reader.emplace(*baseline, prompt, Prefill());
+    const double surprise_before = surprise;
+    for (size_t at = prompt.size(), rows = 0; at < window - 1; at += rows) {
+      rows = std::min({model.settings.max_rows, scored_rows_a_step, window - 1 - at});
       const auto piece = std::span(text).subspan(at, rows);
-      const auto logits = reader.read(piece, scored);
-      const auto wanted = baseline ? baseline_reader->read(piece, scored) : logits;
-      for (size_t row = 0; scored && row < rows; ++row, ++count) {
+      const auto logits = reader.read(piece);
+      const auto wanted = baseline ? baseline_reader->read(piece) : logits;
+      for (size_t row = 0; row < rows; ++row, ++result.scored_tokens) {
         const auto ours = logits.subspan(row * vocabulary, vocabulary);
         surprise += log_normaliser(ours) - ours[text[at + row + 1]];
         if (baseline) kl += divergence(wanted.subspan(row * vocabulary, vocabulary), ours);
       }
     }
+    result.by_window.push_back(
+        std::exp((surprise - surprise_before) / (window - 1 - prompt.size())));
     progress(w + 1, windows);
   }
-  return {std::exp(surprise / count), baseline ? std::optional(kl / count) : std::nullopt, count,
-          windows};
+  result.perplexity = std::exp(surprise / result.scored_tokens);
+  if (baseline) result.kl = kl / result.scored_tokens;
+  return result;
 }
 
 }  // namespace sluice

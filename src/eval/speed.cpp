@@ -4,7 +4,8 @@
 
 #include "base/random.h"
 #include "base/stopwatch.h"
-#include "engine/sequence.h"
+#include "eval/prompt_reader.h"
+#include "eval/statistics.h"
 
 namespace sluice {
 namespace {
@@ -12,24 +13,25 @@ namespace {
 // One timed run, from an empty cache.
 class Trial {
  public:
-  Trial(const Subject& subject, size_t batch) : subject_(subject), pool_(subject.settings.pages) {
-    for (size_t i = 0; i < batch; ++i) sequences_.emplace_back(subject.graph, pool_);
-  }
+  Trial(const Subject& subject, const Workload& workload)
+      : subject_(subject), workload_(workload), pool_(subject.executor, subject.settings.pages) {}
 
-  double prefill(size_t length) {
-    const Stopwatch watch;
-    for (Sequence& sequence : sequences_) {
-      for (size_t left = length; left > 0;) {
-        const size_t rows = std::min(left, subject_.settings.max_rows);
-        left -= rows;
-        subject_.executor.run({{sequence.extend(tokens(rows), left == 0 ? 1 : 0)}});
-      }
+  double prefill(size_t length, std::vector<size_t>& kept) {
+    std::deque<PromptReader> readers;
+    double seconds = 0;
+    for (size_t i = 0; i < workload_.batch; ++i) {
+      const std::vector<Token> prompt = workload_.text.empty() ? tokens(length) : workload_.text;
+      seconds +=
+          readers.emplace_back(subject_, pool_, std::span(prompt).first(length), workload_.prefill)
+              .seconds();
     }
-    return static_cast<double>(length * sequences_.size()) / watch.seconds();
+    kept = readers.front().survival().kept;
+    return static_cast<double>(length * readers.size()) / seconds;
   }
 
   double decode(size_t depth, size_t length) {
-    for (Sequence& sequence : sequences_) fill(sequence, depth);
+    for (size_t i = 0; i < workload_.batch; ++i)
+      fill(sequences_.emplace_back(subject_.graph, pool_), depth);
     const Stopwatch watch;
     for (size_t i = 0; i < length; ++i) {
       Batch batch;
@@ -67,6 +69,7 @@ class Trial {
   }
 
   const Subject& subject_;
+  const Workload& workload_;
   PagePool pool_;
   std::deque<Sequence> sequences_;
   uint64_t draws_ = 0;
@@ -76,19 +79,19 @@ template <class Measure>
 double median_of(size_t repeat, Measure measure) {
   std::vector<double> rates(repeat);
   std::ranges::generate(rates, measure);
-  std::ranges::sort(rates);
-  return (rates[repeat / 2] + rates[(repeat - 1) / 2]) / 2;
+  return median(rates);
 }
 
 }  // namespace
 
 Speed measure_speed(const Subject& subject, const Workload& workload) {
-  const auto trial = [&] { return Trial(subject, workload.batch); };
+  const auto trial = [&] { return Trial(subject, workload); };
   Speed speed;
   // Each phase first runs briefly, which brings in the buffers' pages.
   if (workload.prompt > 0) {
-    trial().prefill(std::min(workload.prompt, subject.settings.max_rows));
-    speed.prefill = median_of(workload.repeat, [&] { return trial().prefill(workload.prompt); });
+    trial().prefill(std::min(workload.prompt, subject.settings.max_rows), speed.kept);
+    speed.prefill =
+        median_of(workload.repeat, [&] { return trial().prefill(workload.prompt, speed.kept); });
   }
   if (workload.generate > 0) {
     trial().decode(0, 1);

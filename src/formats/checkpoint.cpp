@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstring>
 #include <nlohmann/json.hpp>
 
+#include "base/math.h"
 #include "formats/safetensors.h"
 
 namespace sluice {
@@ -31,16 +33,44 @@ void read_transposed(const File& file, const StoredTensor& tensor, size_t first_
   }
 }
 
-void subtract_one(std::byte* floats, size_t count) {
+void undo(ValueChange change, std::byte* floats, size_t count) {
   for (std::byte* at = floats; at < floats + count * sizeof(float); at += sizeof(float)) {
     float value = 0;
     std::memcpy(&value, at, sizeof value);
-    value -= 1;
+    if (change == ValueChange::plus_one) {
+      value -= 1;
+    } else {
+      value = value < 0 ? static_cast<float>(logarithm(-value)) : -INFINITY;
+    }
     std::memcpy(at, &value, sizeof value);
   }
 }
 
+void read_runs(const File& file, const CheckpointTensor& tensor, size_t stride, size_t first_row,
+               size_t rows, std::byte* into) {
+  for (const RowRuns& runs : tensor.runs) {
+    while (rows > 0 && first_row < runs.count * runs.length) {
+      const size_t in_run = first_row % runs.length;
+      const size_t stored_row = runs.first + first_row / runs.length * runs.stride + in_run;
+      const size_t count = std::min(rows, runs.length - in_run);
+      file.read(tensor.stored.offset + stored_row * stride, {into, count * stride});
+      into += count * stride;
+      first_row += count;
+      rows -= count;
+    }
+    if (rows == 0) return;
+    first_row -= runs.count * runs.length;
+  }
+}
+
 }  // namespace
+
+std::vector<size_t> CheckpointTensor::shape() const {
+  std::vector<size_t> shape = stored.shape;
+  if (!runs.empty()) shape[0] = 0;
+  for (const RowRuns& some : runs) shape[0] += some.count * some.length;
+  return shape;
+}
 
 Config read_model_config(const std::filesystem::path& path) {
   const Config outer(read_json(path), path.string());
@@ -88,9 +118,11 @@ void read_rows(const File& file, const CheckpointTensor& tensor, size_t first_ro
       const size_t stored_row = row / head * head + row % (head / 2) * 2 + row % head / (head / 2);
       file.read(stored.offset + stored_row * stride, {into, stride});
     }
+  } else if (!tensor.runs.empty()) {
+    read_runs(file, tensor, stride, first_row, rows, into);
   } else {
     file.read(stored.offset + first_row * stride, {into, rows * stride});
-    if (tensor.plus_one) subtract_one(into, rows);
+    if (tensor.change != ValueChange::none) undo(tensor.change, into, rows);
   }
 }
 

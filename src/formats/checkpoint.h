@@ -11,12 +11,26 @@
 
 namespace sluice {
 
+// What GGUF does to some vectors of f32.
+enum class ValueChange : uint8_t { none, plus_one, negated_exponential };
+
+// So many runs of a stored tensor's rows, each `stride` rows after the one before.
+struct RowRuns {
+  size_t first;
+  size_t length;
+  size_t count = 1;
+  size_t stride = 0;
+};
+
 // A tensor under its common name, with what its file did to it.
 struct CheckpointTensor {
   StoredTensor stored;          // its shape is outputs by inputs, even when `transposed`
   bool transposed = false;      // GPT-2's safetensors hold inputs by outputs
   size_t interleaved_rows = 0;  // a Llama GGUF interleaves the halves of each head of this size
-  bool plus_one = false;        // a Gemma GGUF adds one to the weights of norms
+  ValueChange change = ValueChange::none;
+  std::vector<RowRuns> runs;  // for one of several tensors that are stored as one
+
+  std::vector<size_t> shape() const;
 };
 
 // Names are those of `transformers`, without a prefix such as "model.".

@@ -37,6 +37,12 @@ Config Config::only(std::string_view key) const {
   return {has(key) ? Json{{key, at(key)}} : Json::object(), source_};
 }
 
+Config Config::without(std::string_view key) const {
+  Json rest = *object_;
+  rest.erase(std::string(key));
+  return {std::move(rest), source_};
+}
+
 Config Config::section(std::string_view key) const {
   if (has(key) && !at(key).is_object()) refuse(key, "it must be an object");
   return {has(key) ? at(key) : Json::object(), source_};
@@ -81,6 +87,14 @@ size_t Config::count(std::string_view key, size_t least, size_t most) const {
     refuse(key, fmt::format("it must be a whole number from {} to {}", least, with_commas(most)));
   }
   return at(key).get<size_t>();
+}
+
+std::vector<size_t> Config::counts(std::string_view key) const {
+  if (!has(key)) return {};
+  const auto is_count = [](const Json& value) { return is_whole(value, 0, max_config_count); };
+  if (!at(key).is_array() || !std::ranges::all_of(at(key), is_count))
+    refuse(key, "it must be a list of whole numbers");
+  return at(key).get<std::vector<size_t>>();
 }
 
 size_t Config::count_or(std::string_view key, size_t fallback) const {

@@ -29,6 +29,8 @@ class Config {
   // This key alone, if we have it.
   Config only(std::string_view key) const;
 
+  Config without(std::string_view key) const;
+
   // The object under `key`, or an empty one.
   Config section(std::string_view key) const;
 
@@ -39,6 +41,7 @@ class Config {
   std::string text(std::string_view key) const;
   std::vector<std::string> texts(std::string_view key) const;
   size_t count(std::string_view key, size_t least = 1, size_t most = max_config_count) const;
+  std::vector<size_t> counts(std::string_view key) const;  // from zero; none if absent
   size_t count_or(std::string_view key, size_t fallback) const;
   double number(std::string_view key) const;  // zero or more
   double positive(std::string_view key) const;

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
+#include "base/strings.h"
 #include "formats/checkpoint.h"
 
 namespace sluice {
@@ -21,6 +22,7 @@ struct Architecture {
   Names keys;     // the same
   bool interleaves_heads = false;
   bool adds_one_to_norms = false;
+  bool turns_part_of_heads = false;
   void (*complete)(Json& config) = nullptr;  // for what GGUF leaves unsaid
 };
 
@@ -39,6 +41,46 @@ const Names llama_modules = {
     {"ffn_gate", "mlp.gate_proj"},
     {"ffn_up", "mlp.up_proj"},
     {"ffn_down", "mlp.down_proj"},
+    {"ffn_gate_inp", "mlp.gate"},
+    {"ffn_gate_exps", "mlp.experts.gate_proj"},
+    {"ffn_up_exps", "mlp.experts.up_proj"},
+    {"ffn_gate_up_exps", "mlp.experts.gate_up_proj"},
+    {"ffn_down_exps", "mlp.experts.down_proj"},
+    {"ffn_gate_inp_shexp", "mlp.shared_expert_gate"},
+    {"ffn_gate_shexp", "mlp.shared_expert.gate_proj"},
+    {"ffn_up_shexp", "mlp.shared_expert.up_proj"},
+    {"ffn_down_shexp", "mlp.shared_expert.down_proj"},
+};
+
+const Names hybrid_modules = {
+    {"post_attention_norm", "post_attention_layernorm"},
+    {"ssm_in", "linear_attn.in_proj_qkvz"},
+    {"ssm_ba", "linear_attn.in_proj_ba"},
+    {"attn_qkv", "linear_attn.in_proj_qkv"},
+    {"attn_gate", "linear_attn.in_proj_z"},
+    {"ssm_alpha", "linear_attn.in_proj_a"},
+    {"ssm_beta", "linear_attn.in_proj_b"},
+    {"ssm_conv1d", "linear_attn.conv1d"},
+    {"ssm_a", "linear_attn.A_log"},
+    {"ssm_dt.bias", "linear_attn.dt_bias"},
+    {"ssm_norm", "linear_attn.norm"},
+    {"ssm_out", "linear_attn.out_proj"},
+};
+
+const Names qwen_keys = {
+    {"expert_count", "num_experts"},
+    {"expert_used_count", "num_experts_per_tok"},
+    {"expert_feed_forward_length", "moe_intermediate_size"},
+    {"expert_shared_feed_forward_length", "shared_expert_intermediate_size"},
+    {"ssm.conv_kernel", "linear_conv_kernel_dim"},
+    {"ssm.state_size", "linear_key_head_dim"},
+    {"ssm.group_count", "linear_num_key_heads"},
+    {"ssm.time_step_rank", "linear_num_value_heads"},
+    {"full_attention_interval", "full_attention_interval"},
+    // These have no name in `transformers`.
+    {"ssm.inner_size", "linear_value_width"},
+    {"rope.dimension_count", "rotary_dim"},
+    {"nextn_predict_layers", "draft_layers"},
 };
 
 const Names llama_keys = {
@@ -67,11 +109,8 @@ const Names rope_keys = {
 
 // Keys that change the arithmetic, each with the value at which it does not.
 constexpr std::pair<std::string_view, double> refused_keys[] = {
-    {"expert_count", 0},
-    {"attention.max_alibi_bias", 0},
-    {"attention.clamp_kqv", 0},
-    {"attention.temperature_scale", 0},
-    {"rope.scaling.attn_factor", 1},
+    {"attention.max_alibi_bias", 0},         {"attention.clamp_kqv", 0},
+    {"attention.temperature_scale", 0},      {"rope.scaling.attn_factor", 1},
     {"rope.scaling.yarn_log_multiplier", 0},
 };
 
@@ -84,10 +123,48 @@ void complete_gemma3(Json& config) {
       config.value("num_hidden_layers", 0.0) == 62 ? per_head : config.value("head_dim", 256.0);
 }
 
+// Every released mixture renormalises, and llama.cpp takes that for granted.
+void complete_mixture(Json& config) { config["norm_topk_prob"] = true; }
+
+void complete_hybrid(Json& config) {
+  config["num_hidden_layers"] =
+      config.value("num_hidden_layers", 0.0) - config.value("draft_layers", 0.0);
+  config["linear_value_head_dim"] =
+      config.value("linear_value_width", 0.0) / config.value("linear_num_value_heads", 1.0);
+  if (config.contains("rotary_dim")) {
+    // Half a value more, so that the product cannot round down.
+    const double head = config.value("head_dim", 256.0);
+    config["partial_rotary_factor"] = (config.value("rotary_dim", 0.0) + 0.5) / head;
+  }
+}
+
+// The value heads cannot be put back in order, since two may share a block of the output's weights.
+void complete_qwen35(Json& config) {
+  complete_hybrid(config);
+  config["linear_value_heads_tiled"] = true;
+}
+
+Architecture hybrid(std::string_view name, std::string_view model_type, void (*complete)(Json&)) {
+  return {.name = name,
+          .model_type = model_type,
+          .modules = hybrid_modules,
+          .keys = qwen_keys,
+          .adds_one_to_norms = true,
+          .turns_part_of_heads = true,
+          .complete = complete};
+}
+
 const std::vector<Architecture> architectures = {
     {.name = "llama", .model_type = "llama", .interleaves_heads = true},
     {.name = "qwen2", .model_type = "qwen2"},
     {.name = "qwen3", .model_type = "qwen3"},
+    {.name = "qwen3moe",
+     .model_type = "qwen3_moe",
+     .keys = qwen_keys,
+     .complete = complete_mixture},
+    hybrid("qwen3next", "qwen3_next", complete_hybrid),
+    hybrid("qwen35", "qwen3_5_text", complete_qwen35),
+    hybrid("qwen35moe", "qwen3_5_moe_text", complete_qwen35),
     {.name = "gemma3",
      .model_type = "gemma3_text",
      .modules = {{"post_attention_norm", "post_attention_layernorm"},
@@ -147,18 +224,17 @@ int64_t head_dim(const GgufHeader& header) {
 
 // "blk.3.attn_q.weight" as "layers.3.self_attn.q_proj.weight".
 std::string common_name(const Architecture& architecture, const std::string& name) {
-  const size_t suffix = std::min(name.rfind('.'), name.size());
-  const size_t start = name.starts_with("blk.") ? name.rfind('.', suffix - 1) + 1 : 0;
-  std::string_view module = std::string_view(name).substr(start, suffix - start);
-  for (const Names* modules : {&architecture.modules, &llama_modules}) {
-    if (const auto found = modules->find(module); found != modules->end()) {
-      module = found->second;
-      break;
+  std::string_view rest = name;
+  std::string prefix;
+  if (eat(rest, "blk."))
+    prefix = fmt::format("{}.{}.", architecture.layer_prefix, take_until(rest, ".").value_or(""));
+  for (const std::string_view module : {rest, rest.substr(0, rest.rfind('.'))}) {
+    for (const Names* modules : {&architecture.modules, &llama_modules}) {
+      if (const auto found = modules->find(module); found != modules->end())
+        return fmt::format("{}{}{}", prefix, found->second, rest.substr(module.size()));
     }
   }
-  if (start == 0) return std::string(module) + name.substr(suffix);
-  return fmt::format("{}{}{}{}", architecture.layer_prefix, name.substr(3, start - 3), module,
-                     name.substr(suffix));
+  return prefix + std::string(rest);
 }
 
 std::vector<StoredTensor> tensors_of_all_parts(Repository& repository, const GgufHeader& first) {
@@ -209,7 +285,9 @@ void refuse_unimplemented(const GgufHeader& header) {
     }
   };
   for (const auto& [key, harmless] : refused_keys) require(key, harmless);
-  require("rope.dimension_count", head_dim(header));
+  const Architecture& architecture = architecture_of(header);
+  if (!architecture.keys.contains("expert_count")) require("expert_count", 0);
+  if (!architecture.turns_part_of_heads) require("rope.dimension_count", head_dim(header));
   require("attention.value_length", head_dim(header));
 }
 
@@ -223,8 +301,12 @@ Tensors gguf_tensors(Repository& repository, const GgufHeader& header) {
     CheckpointTensor& tensor = tensors[name] = {.stored = std::move(stored)};
     const bool rotated = name.find(".q_proj.") != name.npos || name.find(".k_proj.") != name.npos;
     if (architecture.interleaves_heads && rotated) tensor.interleaved_rows = head_dim(header);
-    tensor.plus_one = architecture.adds_one_to_norms && name.ends_with("norm.weight");
-    if (tensor.plus_one && tensor.stored.format != Format::f32) tensor.stored.format.reset();
+    if (architecture.adds_one_to_norms && name.ends_with("norm.weight") &&
+        !name.ends_with("linear_attn.norm.weight"))
+      tensor.change = ValueChange::plus_one;
+    if (name.ends_with(".A_log")) tensor.change = ValueChange::negated_exponential;
+    if (tensor.change != ValueChange::none && tensor.stored.format != Format::f32)
+      tensor.stored.format.reset();
   }
   return tensors;
 }

@@ -38,16 +38,17 @@ Value activate(Activation activation, Value x) {
 }
 
 Value gate(Activation activation, Value gates, Value x) {
-  require_same_width("a gate", gates, x);
+  if (gates.width() != 1) require_same_width("a gate", gates, x);
   return x.builder->add(Gate{activation}, {gates.node, x.node}, x.width());
 }
 
-Value rope(const Rotary& rotary, Value x) {
-  require_multiple("RoPE", x.width(), 2 * rotary.frequencies.size());
+Value rope(const Rotary& rotary, Value x, size_t head_dim) {
+  require_multiple("RoPE", x.width(), head_dim);
+  invariant(2 * rotary.frequencies.size() <= head_dim, "RoPE turns more than a head");
   std::vector<Rotary>& known = x.builder->graph_.rotaries;
   const size_t index = std::ranges::find(known, rotary) - known.begin();
   if (index == known.size()) known.push_back(rotary);
-  return x.builder->add(Rope{index}, {x.node}, x.width());
+  return x.builder->add(Rope{index, head_dim}, {x.node}, x.width());
 }
 
 Value attend(Value queries, Value keys, Value values, const KvShape& cache, float scale) {
@@ -74,10 +75,8 @@ WeightId Scope::weight(const std::string& name, std::vector<size_t> shape, size_
   wanted.tensor_shape = std::move(shape);
   // A tied head asks for the embedding table again.
   std::vector<Weight>& weights = builder_->graph_.weights;
-  const auto found = std::ranges::find_if(weights, [&](const Weight& known) {
-    return known.layer == layer_ && known.name == wanted.name &&
-           known.first_row == wanted.first_row;
-  });
+  const auto found =
+      layer_ ? weights.end() : std::ranges::find(weights, wanted.name, &Weight::name);
   if (found != weights.end()) return found - weights.begin();
   weights.push_back(std::move(wanted));
   return weights.size() - 1;
@@ -88,11 +87,19 @@ Value Scope::embed(const std::string& module, size_t vocabulary, size_t width) c
 }
 
 Value Scope::embed_position(const std::string& module, size_t positions, size_t width) const {
-  return builder_->add(EmbedPosition{weight(module + ".weight", {positions, width})}, {}, width);
+  const EmbedPosition op{weight(module + ".weight", {positions, width})};
+  builder_->graph_.weights[op.table].stays_f32 = true;
+  return builder_->add(op, {}, width);
 }
 
 Value Scope::linear(const std::string& module, Value x, size_t outputs, bool bias) const {
   return split_linear(module, x, 1, outputs, bias)[0];
+}
+
+Value Scope::precise_linear(const std::string& module, Value x, size_t outputs) const {
+  const Value product = linear(module, x, outputs);
+  builder_->graph_.weights.back().stays_f32 = true;
+  return product;
 }
 
 std::vector<Value> Scope::split_linear(const std::string& module, Value x, size_t parts,
@@ -118,6 +125,33 @@ Value Scope::layer_norm(const std::string& module, Value x, float epsilon) const
   const LayerNorm op{weight(module + ".weight", {x.width()}), weight(module + ".bias", {x.width()}),
                      epsilon};
   return builder_->add(op, {x.node}, x.width());
+}
+
+Value Scope::delta_rule(const std::string& module, Value mixed, Value rates, Value strengths,
+                        const RecurrentShape& shape) const {
+  require_same_width("the delta rule", rates, strengths);
+  invariant(mixed.width() == shape.channels() && rates.width() == shape.value_heads,
+            "the delta rule's inputs do not have its state's shape");
+  const Convolve convolve{weight(module + ".conv1d.weight", {mixed.width(), shape.taps})};
+  builder_->graph_.weights.back().stays_f32 = true;
+  builder_->graph_.layers[index()].recurrent = shape;
+  const Value convolved = builder_->add(convolve, {mixed.node}, mixed.width());
+  const DeltaRule op{weight(module + ".A_log", {shape.value_heads}),
+                     weight(module + ".dt_bias", {shape.value_heads})};
+  return builder_->add(op, {convolved.node, rates.node, strengths.node}, shape.value_width());
+}
+
+Value Scope::experts(const std::string& module, Value x, Value scores, size_t hidden,
+                     Experts op) const {
+  invariant(op.active <= scores.width(), "more experts are active than there are");
+  op.first_weight = builder_->graph_.weights.size();
+  for (size_t expert = 0; expert < scores.width(); ++expert) {
+    const std::string prefix = fmt::format("{}.{}.", module, expert);
+    weight(prefix + "gate_proj.weight", {hidden, x.width()});
+    weight(prefix + "up_proj.weight", {hidden, x.width()});
+    weight(prefix + "down_proj.weight", {x.width(), hidden});
+  }
+  return builder_->add(op, {x.node, scores.node}, x.width());
 }
 
 std::vector<Scope> Builder::layers(const std::string& prefix, size_t count) {

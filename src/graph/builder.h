@@ -21,7 +21,7 @@ Value operator+(Value a, Value b);
 Value operator*(Value x, float factor);
 Value activate(Activation activation, Value x);
 Value gate(Activation activation, Value gates, Value x);
-Value rope(const Rotary& rotary, Value x);
+Value rope(const Rotary& rotary, Value x, size_t head_dim);
 
 // Stores the keys and values in the layer's cache, and attends to it.
 Value attend(Value queries, Value keys, Value values, const KvShape& cache, float scale);
@@ -39,6 +39,9 @@ class Scope {
   Value embed_position(const std::string& module, size_t positions, size_t width) const;
   Value linear(const std::string& module, Value x, size_t outputs, bool bias = false) const;
 
+  // A product whose weights are never quantised.
+  Value precise_linear(const std::string& module, Value x, size_t outputs) const;
+
   // One product for each equal part of a module that fuses several.
   std::vector<Value> split_linear(const std::string& module, Value x, size_t parts,
                                   size_t outputs_each, bool bias) const;
@@ -47,6 +50,13 @@ class Scope {
   Value rms_norm(const std::string& module, Value x, float epsilon, float offset = 0,
                  std::optional<size_t> run = {}) const;
   Value layer_norm(const std::string& module, Value x, float epsilon) const;
+
+  // The convolution "<module>.conv1d" of `mixed`, and the delta rule over its result.
+  Value delta_rule(const std::string& module, Value mixed, Value rates, Value strengths,
+                   const RecurrentShape& shape) const;
+
+  // The experts "<module>.0" and so on, one for each score. `op` needs no `first_weight`.
+  Value experts(const std::string& module, Value x, Value scores, size_t hidden, Experts op) const;
 
  private:
   WeightId weight(const std::string& name, std::vector<size_t> shape, size_t part = 0,
@@ -78,7 +88,7 @@ class Builder : public Scope {
   friend Value operator*(Value, float);
   friend Value activate(Activation, Value);
   friend Value gate(Activation, Value, Value);
-  friend Value rope(const Rotary&, Value);
+  friend Value rope(const Rotary&, Value, size_t);
   friend Value attend(Value, Value, Value, const KvShape&, float);
 
   void enter(std::optional<size_t> layer);

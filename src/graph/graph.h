@@ -27,6 +27,7 @@ struct Weight {
   size_t columns = 1;
   Format format = Format::f32;
   std::optional<size_t> layer;
+  bool stays_f32 = false;  // it is small, and rounding it would cost much
 
   bool is_matrix() const { return tensor_shape.size() == 2; }
 };
@@ -50,6 +51,23 @@ struct KvShape {
   }
 };
 
+// The state that a linear-attention layer keeps, whatever the number of rows.
+struct RecurrentShape {
+  size_t key_heads = 0;
+  size_t value_heads = 0;
+  size_t key_dim = 0;
+  size_t value_dim = 0;
+  size_t taps = 0;     // rows in the convolution
+  bool tiled = false;  // value heads take key heads 0, 1, 0, 1, and not 0, 0, 1, 1
+
+  size_t key_width() const { return key_heads * key_dim; }
+  size_t value_width() const { return value_heads * value_dim; }
+  size_t channels() const { return 2 * key_width() + value_width(); }
+  size_t key_head(size_t value_head) const {
+    return tiled ? value_head % key_heads : value_head / (value_heads / key_heads);
+  }
+};
+
 // Rows may enter or leave the graph at `begin` and at `after_store`. At both, all that they need
 // to carry is the value of `input`, the residual stream.
 struct Layer {
@@ -57,6 +75,14 @@ struct Layer {
   NodeId begin;
   NodeId after_store;
   KvShape cache;
+  std::optional<RecurrentShape> recurrent;  // in place of `cache` and `after_store`
+
+  bool attends_to_all() const { return !recurrent && !cache.window; }
+};
+
+struct LayerRange {
+  size_t begin = 0;
+  size_t end = 0;
 };
 
 // A model's arithmetic, without its weights' data. Readers get it as const.
@@ -67,9 +93,18 @@ struct Graph {
   std::vector<Layer> layers;
   size_t trained_context = 0;
 
+  // For sparse prefill: rising layers that attend to all, and the default of --keep-mass.
+  std::vector<size_t> drop_layers;
+  double keep_mass = 1;
+  bool has_measured_dropping = false;
+
   NodeId logits() const { return nodes.size() - 1; }
   size_t vocabulary() const { return nodes.back().width; }
   size_t residual_width() const { return nodes[layers[0].input].width; }
+
+  std::optional<size_t> first_drop_layer() const {
+    return drop_layers.empty() ? std::nullopt : std::optional(drop_layers.front());
+  }
 
   // The value that rows carry across a layer's `begin` or `after_store`.
   NodeId residual_at(NodeId cut) const;

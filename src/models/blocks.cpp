@@ -36,22 +36,25 @@ Value self_attention(const Scope& layer, const Decoder& decoder, Value x, const 
   Value q = layer.linear("self_attn.q_proj", x, decoder.heads * head_dim, options.qkv_bias);
   Value k = layer.linear("self_attn.k_proj", x, decoder.kv_heads * head_dim, options.qkv_bias);
   const Value v = layer.linear("self_attn.v_proj", x, k.width(), options.qkv_bias);
+  std::optional<Value> gates;
+  if (options.gated) gates = layer.linear("self_attn.q_gate", x, q.width(), options.qkv_bias);
   if (options.qk_norm) {
     q = layer.rms_norm("self_attn.q_norm", q, decoder.epsilon, decoder.norm_offset, head_dim);
     k = layer.rms_norm("self_attn.k_norm", k, decoder.epsilon, decoder.norm_offset, head_dim);
   }
-  q = rope(rotary, q);
-  k = rope(rotary, k);
-  const Value mixed = attend(q, k, v, {decoder.kv_heads, head_dim, options.window},
-                             options.scale.value_or(1 / std::sqrt(static_cast<float>(head_dim))));
+  q = rope(rotary, q, head_dim);
+  k = rope(rotary, k, head_dim);
+  Value mixed = attend(q, k, v, {decoder.kv_heads, head_dim, options.window},
+                       options.scale.value_or(1 / std::sqrt(static_cast<float>(head_dim))));
+  if (gates) mixed = gate(Activation::sigmoid, *gates, mixed);
   return layer.linear("self_attn.o_proj", mixed, decoder.width, options.output_bias);
 }
 
-Value gated_mlp(const Scope& layer, const Decoder& decoder, Value x, Activation activation,
-                bool bias) {
-  const Value gates = layer.linear("mlp.gate_proj", x, decoder.mlp_width, bias);
-  const Value up = layer.linear("mlp.up_proj", x, decoder.mlp_width, bias);
-  return layer.linear("mlp.down_proj", gate(activation, gates, up), decoder.width, bias);
+Value gated_mlp(const Scope& layer, const std::string& module, Value x, size_t hidden,
+                Activation activation, bool bias) {
+  const Value gates = layer.linear(module + ".gate_proj", x, hidden, bias);
+  const Value up = layer.linear(module + ".up_proj", x, hidden, bias);
+  return layer.linear(module + ".down_proj", gate(activation, gates, up), x.width(), bias);
 }
 
 Value lm_head(const Scope& model, const Decoder& decoder, Value x) {
@@ -66,17 +69,28 @@ Activation activation_of(const Config& config, std::string_view key) {
   config.refuse(key, "Sluice implements only silu, gelu_new and gelu_pytorch_tanh");
 }
 
-Windows layer_windows(const Config& config, std::vector<bool> slides) {
-  if (config.has("layer_types")) {
-    const std::vector<std::string> types = config.texts("layer_types");
-    if (types.size() != slides.size()) config.refuse("layer_types", "it needs one entry a layer");
-    for (size_t i = 0; i < types.size(); ++i) {
-      slides[i] = types[i] == "sliding_attention";
-      if (!slides[i] && types[i] != "full_attention") {
-        config.refuse("layer_types", "Sluice implements only full_attention and sliding_attention");
-      }
-    }
+std::vector<bool> all_but_every(size_t step, size_t layers) {
+  std::vector<bool> chosen(layers);
+  for (size_t i = 0; i < layers; ++i) chosen[i] = (i + 1) % step != 0;
+  return chosen;
+}
+
+std::vector<bool> layers_of_type(const Config& config, std::string_view type,
+                                 std::vector<bool> otherwise) {
+  if (!config.has("layer_types")) return otherwise;
+  const std::vector<std::string> types = config.texts("layer_types");
+  if (types.size() != otherwise.size()) config.refuse("layer_types", "it needs one entry a layer");
+  std::vector<bool> chosen;
+  for (const std::string& given : types) {
+    if (given != type && given != "full_attention")
+      config.refuse("layer_types", fmt::format("this family has only full_attention and {}", type));
+    chosen.push_back(given == type);
   }
+  return chosen;
+}
+
+Windows layer_windows(const Config& config, std::vector<bool> slides) {
+  slides = layers_of_type(config, "sliding_attention", std::move(slides));
   Windows windows(slides.size());
   for (size_t i = 0; i < slides.size(); ++i) {
     if (slides[i]) windows[i] = config.count("sliding_window");
@@ -98,8 +112,10 @@ Graph llama_decoder(const Config& config, LlamaOptions options) {
     options.attention.window = options.windows[layer.index()];
     x = x + self_attention(layer, decoder, decoder.norm(layer, "input_layernorm", x), rotary,
                            options.attention);
-    x = x + gated_mlp(layer, decoder, decoder.norm(layer, "post_attention_layernorm", x),
-                      activation, options.mlp_bias);
+    const Value y = decoder.norm(layer, "post_attention_layernorm", x);
+    x = x + (options.mixture && options.mixture->is_in(layer.index())
+                 ? options.mixture->apply(layer, y, activation)
+                 : gated_mlp(layer, "mlp", y, decoder.mlp_width, activation, options.mlp_bias));
   }
   return b.finish(lm_head(b, decoder, x), scaled_context(rope, decoder.max_positions));
 }

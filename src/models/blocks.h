@@ -2,6 +2,7 @@
 
 #include "formats/config.h"
 #include "graph/builder.h"
+#include "models/mixture.h"
 
 // The parts that families share.
 namespace sluice {
@@ -36,6 +37,7 @@ struct AttentionOptions {
   bool qkv_bias = false;
   bool output_bias = false;
   bool qk_norm = false;
+  bool gated = false;  // a sigmoid of the input scales the result
   std::optional<size_t> window;
   std::optional<float> scale;  // 1 / sqrt(head_dim) unless given
 };
@@ -43,13 +45,19 @@ struct AttentionOptions {
 Value self_attention(const Scope& layer, const Decoder& decoder, Value x, const Rotary& rotary,
                      const AttentionOptions& options);
 
-Value gated_mlp(const Scope& layer, const Decoder& decoder, Value x, Activation activation,
-                bool bias = false);
+Value gated_mlp(const Scope& layer, const std::string& module, Value x, size_t hidden,
+                Activation activation, bool bias = false);
 
 // The final norm and the output head.
 Value lm_head(const Scope& model, const Decoder& decoder, Value x);
 
 Activation activation_of(const Config& config, std::string_view key);
+
+std::vector<bool> all_but_every(size_t step, size_t layers);
+
+// Which layers "layer_types" gives this type. The rest must have full attention.
+std::vector<bool> layers_of_type(const Config& config, std::string_view type,
+                                 std::vector<bool> otherwise);
 
 using Windows = std::vector<std::optional<size_t>>;
 
@@ -61,6 +69,7 @@ struct LlamaOptions {
   AttentionOptions attention;
   bool mlp_bias = false;
   Windows windows;  // none, or one for each layer
+  std::optional<Mixture> mixture;
 };
 Graph llama_decoder(const Config& config, LlamaOptions options);
 

@@ -4,17 +4,36 @@
 
 #include <set>
 
+#include "models/dropping.h"
+
 namespace sluice {
 namespace {
 
 struct Family {
   std::string_view model_type;
   Graph (*build)(const Config&);
+  Dropping dropping;
 };
 
+// docs/sparse-prefill.md says where each of these comes from.
+constexpr Dropping full_attention = {0.55, 4, 0.99};
+constexpr Dropping window_hybrid = {0.625, 4, 0.99};
+constexpr Dropping linear_hybrid = {0.16, 4, 0.99};
+
 constexpr Family families[] = {
-    {"gemma3", gemma3},   {"gemma3_text", gemma3}, {"gpt2", gpt2},   {"llama", llama},
-    {"mistral", mistral}, {"qwen2", qwen2},        {"qwen3", qwen3},
+    {"gemma3", gemma3, window_hybrid},
+    {"gemma3_text", gemma3, window_hybrid},
+    {"gpt2", gpt2, full_attention},
+    {"llama", llama, full_attention},
+    {"mistral", mistral, full_attention},
+    {"qwen2", qwen2, full_attention},
+    {"qwen3", qwen3, full_attention},
+    {"qwen3_5", qwen3_5, linear_hybrid},
+    {"qwen3_5_moe", qwen3_5_moe, linear_hybrid},
+    {"qwen3_5_moe_text", qwen3_5_moe, linear_hybrid},
+    {"qwen3_5_text", qwen3_5, linear_hybrid},
+    {"qwen3_moe", qwen3_moe, full_attention},
+    {"qwen3_next", qwen3_next, linear_hybrid},
 };
 
 }  // namespace
@@ -27,8 +46,11 @@ Graph build_graph(const Config& config) {
   }
   std::set<std::string_view> known;
   for (const Family& family : families) {
-    if (family.model_type == config.text("model_type")) return family.build(config);
     known.insert(family.model_type);
+    if (family.model_type != config.text("model_type")) continue;
+    Graph graph = family.build(config);
+    set_dropping(graph, family.dropping);
+    return graph;
   }
   config.refuse("model_type", fmt::format("Sluice runs only {}", fmt::join(known, ", ")));
 }

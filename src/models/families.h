@@ -14,5 +14,9 @@ Graph llama(const Config& stored);
 Graph mistral(const Config& stored);
 Graph qwen2(const Config& stored);
 Graph qwen3(const Config& stored);
+Graph qwen3_5(const Config& stored);
+Graph qwen3_5_moe(const Config& stored);
+Graph qwen3_moe(const Config& stored);
+Graph qwen3_next(const Config& stored);
 
 }  // namespace sluice

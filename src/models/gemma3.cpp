@@ -17,10 +17,8 @@ Graph gemma3(const Config& stored) {
   decoder.norm_offset = 1;
   const Activation activation = activation_of(config, "hidden_activation");
 
-  std::vector<bool> slides(decoder.layers);
-  for (size_t i = 0; i < slides.size(); ++i)
-    slides[i] = (i + 1) % config.count("sliding_window_pattern") != 0;
-  const Windows windows = layer_windows(config, slides);
+  const Windows windows =
+      layer_windows(config, all_but_every(config.count("sliding_window_pattern"), decoder.layers));
 
   // Older configs have rope_theta and rope_scaling, which apply to the full layers alone.
   const Config by_type = config.section("rope_parameters");
@@ -51,7 +49,8 @@ Graph gemma3(const Config& stored) {
     Value y = decoder.norm(layer, "input_layernorm", x);
     y = self_attention(layer, decoder, y, attention.window ? local : full, attention);
     x = x + decoder.norm(layer, "post_attention_layernorm", y);
-    y = gated_mlp(layer, decoder, decoder.norm(layer, "pre_feedforward_layernorm", x), activation);
+    y = gated_mlp(layer, "mlp", decoder.norm(layer, "pre_feedforward_layernorm", x),
+                  decoder.mlp_width, activation);
     x = x + decoder.norm(layer, "post_feedforward_layernorm", y);
   }
   return b.finish(lm_head(b, decoder, x), decoder.max_positions);

@@ -57,23 +57,19 @@ void check_quantisation(std::string_view name) { recipe_named(name); }
 Graph quantised(Graph graph, std::string_view name) {
   const Recipe& recipe = recipe_named(name);
   for (Weight& weight : graph.weights) {
-    if (!weight.is_matrix()) continue;
+    if (!weight.is_matrix() || weight.stays_f32) continue;
     const Format wanted = !weight.layer                               ? recipe.head
                           : is_sensitive(weight, graph.layers.size()) ? recipe.sensitive
                                                                       : recipe.body;
     weight.format = fitted(wanted, weight.columns);
-  }
-  // A table of positions is small, and every token's row passes through it.
-  for (const Node& node : graph.nodes) {
-    if (const auto* op = std::get_if<EmbedPosition>(&node.op))
-      graph.weights[op->table].format = Format::f32;
   }
   return graph;
 }
 
 Graph with_stored_formats(Graph graph, const Tensors& tensors) {
   for (Weight& weight : graph.weights) {
-    if (weight.is_matrix()) weight.format = tensors.at(weight.name).stored.format.value();
+    if (weight.is_matrix() && !weight.stays_f32)
+      weight.format = tensors.at(weight.name).stored.format.value();
   }
   return graph;
 }
@@ -94,11 +90,11 @@ void check_tensors(const Graph& graph, const Tensors& tensors, std::string_view 
           "Q4_0, Q4_1, Q5_0, Q5_1, Q4_K, Q5_K or Q6_K tensors.",
           stored.file, stored.name, stored.type);
     }
-    if (stored.shape != weight.tensor_shape) {
+    if (found->second.shape() != weight.tensor_shape) {
       fail(
           "{} has {} in the shape {}, but its configuration needs {}. Check that its files belong "
           "together.",
-          model, stored.name, stored.shape, weight.tensor_shape);
+          model, stored.name, found->second.shape(), weight.tensor_shape);
     }
   }
 }

@@ -18,6 +18,11 @@ Windows windows_of(const Config& config) {
   return layer_windows(config, slides);
 }
 
+AttentionOptions qwen3_attention(const Config& config) {
+  const bool bias = config.flag("attention_bias");
+  return {.qkv_bias = bias, .output_bias = bias, .qk_norm = true};
+}
+
 }  // namespace
 
 Graph qwen2(const Config& stored) {
@@ -27,10 +32,20 @@ Graph qwen2(const Config& stored) {
 
 Graph qwen3(const Config& stored) {
   const Config config = stored.with_defaults(defaults).with_defaults(R"({"head_dim": 128})");
-  const bool bias = config.flag("attention_bias");
   return llama_decoder(config,
-                       {.attention = {.qkv_bias = bias, .output_bias = bias, .qk_norm = true},
-                        .windows = windows_of(config)});
+                       {.attention = qwen3_attention(config), .windows = windows_of(config)});
+}
+
+Graph qwen3_moe(const Config& stored) {
+  const Config config = stored
+                            .with_defaults(R"({
+    "hidden_size": 2048, "intermediate_size": 6144, "num_hidden_layers": 24,
+    "num_key_value_heads": 4, "moe_intermediate_size": 768, "num_experts_per_tok": 8,
+    "num_experts": 128})")
+                            .with_defaults(defaults);
+  config.refuse_unless("use_sliding_window", "false");
+  return llama_decoder(config,
+                       {.attention = qwen3_attention(config), .mixture = Mixture(config, false)});
 }
 
 }  // namespace sluice

@@ -128,6 +128,19 @@ Rotary make_rotary(const Config& parameters, double theta, size_t head_dim, size
   return rotary;
 }
 
+PartialRotary partial_rotary(const Config& config, size_t head_dim, size_t max_positions) {
+  constexpr auto key = "partial_rotary_factor";
+  const Config parameters = rope_parameters(config.without(key));
+  const Config& holder = parameters.has(key) ? parameters : config;
+  const double turned = std::floor(head_dim * holder.positive(key));
+  if (turned < 2 || turned > head_dim || std::fmod(turned, 2) != 0)
+    holder.refuse(key, "it must take an even number of a head's values");
+  return {make_rotary(parameters.without(key).without("mrope_section"),
+                      config.positive_or("rope_theta", 10000), static_cast<size_t>(turned),
+                      max_positions),
+          scaled_context(parameters, max_positions)};
+}
+
 size_t scaled_context(const Config& parameters, size_t max_positions) {
   if (type_of(parameters) != "yarn") return max_positions;
   const double scaled =

@@ -12,7 +12,8 @@ using PageId = uint32_t;
 
 constexpr size_t page_slots = 64;
 
-// One layer's pages of one sequence. Slot s lies in page s / page_slots.
+// One layer's pages of one sequence. Slot s lies in page s / page_slots. A recurrent layer's pages
+// hold its state, which the row of slot 0 starts afresh.
 struct PageTable {
   size_t first = 0;  // the earlier pages have slid out of the window
   std::vector<PageId> pages;
@@ -38,6 +39,9 @@ struct HeldRow {
 // Rows that begin at node 0 enter as tokens, and others from `held_in`. Rows that end before the
 // last node leave into `held_out`. Inside the graph, both ends are a layer's `begin` or its
 // `after_store`.
+//
+// Rows that are `weighed` begin at a layer's `after_store` and end with its attention. They leave
+// nothing behind, and tell only how their attention falls on each page.
 struct RowGroup {
   NodeId begin = 0;
   NodeId end = 0;
@@ -47,6 +51,7 @@ struct RowGroup {
   std::vector<HeldRow> held_out;
   std::vector<LayerRows> layers;  // one for each layer; empty for those that the rows do not visit
   size_t logit_rows = 0;          // so many of the last rows want logits
+  bool weighed = false;
 
   size_t rows() const { return positions.size(); }
 };

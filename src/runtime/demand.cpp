@@ -8,12 +8,15 @@ namespace sluice {
 namespace {
 
 void check(const Graph& graph, const RowGroup& group) {
-  const bool leaves = group.end < graph.nodes.size();
+  const bool ends = group.end == graph.nodes.size();
+  const bool leaves = !ends && !group.weighed;
   invariant(group.begin < group.end && group.end <= graph.nodes.size(), "a group has no nodes");
   invariant((group.begin == 0 ? group.tokens.size() : group.held_in.size()) == group.rows(),
             "a row has no input");
   invariant(group.held_out.size() == (leaves ? group.rows() : 0), "a row has nowhere to go");
-  invariant(group.logit_rows <= (leaves ? 0 : group.rows()), "a row cannot give logits");
+  invariant(group.logit_rows <= (ends ? group.rows() : 0), "a row cannot give logits");
+  invariant(!group.weighed || std::holds_alternative<Attention>(graph.nodes[group.end - 1].op),
+            "rows are weighed where there is no attention");
   invariant(group.layers.size() == graph.layers.size(), "a group lacks a layer's pages");
 }
 
@@ -27,11 +30,12 @@ Demand::Demand(const Graph& graph, const Batch& batch)
     const auto wanted = [&](NodeId node) -> uint32_t& { return rows_[node * groups_ + g]; };
     wanted(graph.logits()) = group.logit_rows;
     if (!group.held_out.empty()) wanted(graph.residual_at(group.end)) = group.rows();
+    if (group.weighed) wanted(group.end - 1) = group.rows();
 
     const NodeId first = group.begin == 0 ? 0 : graph.residual_at(group.begin) + 1;
     for (NodeId id = group.end; id-- > first;) {
       const Node& node = graph.nodes[id];
-      if (id >= group.begin && std::holds_alternative<StoreKv>(node.op)) wanted(id) = group.rows();
+      if (id >= group.begin && writes_state(node.op)) wanted(id) = group.rows();
       for (const NodeId input : node.inputs) wanted(input) = std::max(wanted(input), wanted(id));
     }
     if (first > 0) wanted(first - 1) = 0;  // loaded, not computed

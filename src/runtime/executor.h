@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "runtime/batch.h"
+#include "runtime/footprint.h"
 
 namespace sluice {
 
@@ -18,7 +18,7 @@ class PageStore {
  public:
   virtual ~PageStore() = default;
 
-  virtual size_t page_bytes() const = 0;
+  virtual const PageLayout& layout() const = 0;
   virtual void export_page(PageId page, std::span<std::byte> into) const = 0;
   virtual void import_page(PageId page, std::span<const std::byte> from) = 0;
 };
@@ -29,8 +29,13 @@ class Executor : public PageStore {
   // The logits of the rows that want them, in the batch's order. They last until the next call.
   virtual std::span<const float> run(const Batch& batch) = 0;
 
+  // For the weighed rows of the last batch, in its order: for each row, each head and each page of
+  // the layer, the share of the head's attention that falls on that page.
+  virtual std::span<const float> attention_shares() const = 0;
+
   // Stores keys and values that no row computed, so that a benchmark can start at a depth. `slots`
-  // has, for each slot of the page, the keys of all heads and then their values.
+  // has, for each slot of the page, the keys of all heads and then their values. A recurrent layer
+  // has no slots, and its page is cleared.
   virtual void fill_page(size_t layer, PageId page, std::span<const float> slots) = 0;
 };
 

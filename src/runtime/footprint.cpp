@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "base/sizes.h"
-
 namespace sluice {
 
 size_t weight_bytes(const Weight& weight) {
@@ -25,23 +23,51 @@ size_t page_head_bytes(Format kv, size_t head_dim) {
   return page_slots * row_bytes(kv, padded_head_dim(kv, head_dim));
 }
 
-PageLayout::PageLayout(const Graph& graph, Format kv) {
+StatePieces::StatePieces(const RecurrentShape& shape)
+    : matrices{shape.value_heads * ceil_div(shape.value_dim, piece_columns),
+               shape.key_dim * piece_columns * sizeof(float)},
+      histories{ceil_div(shape.channels(), piece_channels),
+                (shape.taps - 1) * piece_channels * sizeof(float)} {}
+
+PageLayout page_layout(const Graph& graph, Format kv) {
   const size_t residual_bytes = graph.residual_width() * sizeof(float);
-  bytes = round_up(residual_bytes, 64);
+  size_t bytes = round_up(residual_bytes, 64);
   for (const Layer& layer : graph.layers) {
     bytes = std::max(bytes, 2 * layer.cache.heads * page_head_bytes(kv, layer.cache.head_dim));
+    if (!layer.recurrent) continue;
+    const StatePieces pieces(*layer.recurrent);
+    bytes = std::max({bytes, pieces.matrices.bytes, pieces.histories.bytes});
   }
-  held_rows = bytes / residual_bytes;
+  PageLayout layout{bytes, bytes / residual_bytes};
+  for (const Layer& layer : graph.layers) {
+    if (!layer.recurrent) continue;
+    const StatePieces pieces(*layer.recurrent);
+    layout.state_pages =
+        std::max(layout.state_pages, pieces.matrices.pages(bytes) + pieces.histories.pages(bytes));
+  }
+  return layout;
 }
 
-size_t sequence_pages(const Graph& graph, size_t context, size_t chunk) {
+size_t pages_a_block(const Graph& graph) {
+  const auto has_slots = [](const Layer& layer) { return !layer.recurrent; };
+  return std::max<size_t>(1, std::ranges::count_if(graph.layers, has_slots));
+}
+
+size_t sequence_pages(const Graph& graph, const PageLayout& layout, size_t context, size_t chunk) {
   size_t total = 0;
   for (const Layer& layer : graph.layers) {
     // The slots that a step sees may start anywhere in a page.
     const size_t seen = layer.cache.window.value_or(context) + chunk - 1;
-    total += std::min(ceil_div(context, page_slots), ceil_div(seen, page_slots) + 1);
+    total += layer.recurrent
+                 ? layout.state_pages
+                 : std::min(ceil_div(context, page_slots), ceil_div(seen, page_slots) + 1);
   }
   return total;
+}
+
+// Every row after the first stage, and then the survivors after the second.
+size_t staging_pages(const PageLayout& layout, size_t tokens) {
+  return 2 * layout.held_pages_a_block() * ceil_div(tokens, page_slots);
 }
 
 ValueBuffers::ValueBuffers(const Graph& graph) : of_node(graph.logits()) {
@@ -68,7 +94,15 @@ ValueBuffers::ValueBuffers(const Graph& graph) : of_node(graph.logits()) {
 size_t scratch_bytes(const Graph& graph, size_t rows) {
   const std::vector<size_t> widths = ValueBuffers(graph).widths;
   // The widest row is counted again for its quantised copy.
-  const size_t row = std::reduce(widths.begin(), widths.end()) + std::ranges::max(widths);
+  size_t row = std::reduce(widths.begin(), widths.end()) + std::ranges::max(widths);
+  size_t for_experts = 0;
+  for (const Node& node : graph.nodes) {
+    if (const auto* op = std::get_if<Experts>(&node.op)) {
+      for_experts =
+          std::max(for_experts, op->active * (graph.weights[op->up(0)].rows + 2 * node.width));
+    }
+  }
+  row += for_experts;
   return (rows * row + graph.vocabulary()) * sizeof(float);
 }
 

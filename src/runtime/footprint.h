@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "base/sizes.h"
 #include "runtime/batch.h"
 
 // The sizes that executors allocate by, from the graph alone.
@@ -19,17 +20,45 @@ size_t padded_head_dim(Format kv, size_t head_dim);
 // One head's keys, or its values, in one page.
 size_t page_head_bytes(Format kv, size_t head_dim);
 
-// All pages have one size and come from one pool. A page holds `page_slots` keys and values of one
-// layer, or `held_rows` rows of the residual stream.
-struct PageLayout {
-  PageLayout(const Graph& graph, Format kv);
+// A recurrent layer's state is cut into pieces that lie in one page each: first the matrices, in
+// runs of `piece_columns` columns, and then the convolution's earlier rows, `piece_channels` wide.
+struct StatePieces {
+  static constexpr size_t piece_columns = 32;
+  static constexpr size_t piece_channels = 256;
 
-  size_t bytes;
-  size_t held_rows;
+  struct Kind {
+    size_t count;
+    size_t bytes;
+
+    size_t pages(size_t page_bytes) const { return ceil_div(count, page_bytes / bytes); }
+  };
+
+  explicit StatePieces(const RecurrentShape& shape);
+
+  Kind matrices;
+  Kind histories;
 };
 
+// All pages have one size and come from one pool. A page holds `page_slots` keys and values of one
+// layer, or `held_rows` rows of the residual stream, or part of a recurrent layer's state.
+struct PageLayout {
+  size_t bytes = 0;
+  size_t held_rows = 0;
+  size_t state_pages = 0;  // of each recurrent layer
+
+  size_t held_pages_a_block() const { return ceil_div(page_slots, held_rows); }
+};
+
+PageLayout page_layout(const Graph& graph, Format kv);
+
+// The pages that a block of tokens takes in all layers, at least one.
+size_t pages_a_block(const Graph& graph);
+
 // The most pages that one sequence holds on its way to `context` tokens, `chunk` rows at a time.
-size_t sequence_pages(const Graph& graph, size_t context, size_t chunk);
+size_t sequence_pages(const Graph& graph, const PageLayout& layout, size_t context, size_t chunk);
+
+// The most that it holds beside those, while a prompt of `tokens` is read in stages.
+size_t staging_pages(const PageLayout& layout, size_t tokens);
 
 // Values that are never alive together share a buffer. Logits have none.
 struct ValueBuffers {

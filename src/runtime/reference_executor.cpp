@@ -18,6 +18,8 @@ double activated(Activation activation, double x) {
   switch (activation) {
     case Activation::silu:
       return x / (1 + std::exp(-x));
+    case Activation::sigmoid:
+      return 1 / (1 + std::exp(-x));
     case Activation::gelu_tanh:
       break;
   }
@@ -36,6 +38,9 @@ struct Store {
   Format kv;
   std::vector<std::vector<float>> weights;
   std::map<std::pair<PageId, size_t>, Row> cache;  // a slot's keys then values, or a held row
+  std::map<PageId, std::vector<Row>> histories;    // both by the first page of the layer's state
+  std::map<PageId, Row> matrices;
+  std::vector<float> shares;
 
   template <class Number>
   void write_slot(size_t layer, PageId page, size_t slot, std::span<const Number> numbers) {
@@ -83,8 +88,9 @@ struct Evaluator {
   }
 
   Row operator()(const Gate& op) const {
-    return make_row(node.width,
-                    [&](size_t i) { return activated(op.activation, input(0)[i]) * input(1)[i]; });
+    return make_row(node.width, [&](size_t i) {
+      return activated(op.activation, input(0)[i % input(0).size()]) * input(1)[i];
+    });
   }
 
   Row operator()(const RmsNorm& op) const {
@@ -109,20 +115,27 @@ struct Evaluator {
     });
   }
 
-  Row operator()(const Linear& op) const {
-    const Row& x = input();
-    return make_row(node.width, [&](size_t i) {
-      const double bias = op.bias ? store.weights[*op.bias][i] : 0;
-      return std::inner_product(x.begin(), x.end(), &store.weights[op.weight][i * x.size()], bias);
+  Row product(WeightId weight, const Row& x) const {
+    return make_row(store.graph.weights[weight].rows, [&](size_t i) {
+      return std::inner_product(x.begin(), x.end(), &store.weights[weight][i * x.size()], 0.0);
     });
+  }
+
+  Row operator()(const Linear& op) const {
+    Row out = product(op.weight, input());
+    for (size_t i = 0; op.bias && i < out.size(); ++i) out[i] += store.weights[*op.bias][i];
+    return out;
   }
 
   Row operator()(const Rope& op) const {
     const Rotary& rotary = store.graph.rotaries[op.rotary];
     const size_t half = rotary.frequencies.size();
     return make_row(node.width, [&](size_t i) {
-      const double angle = static_cast<float>(group.positions[row]) * rotary.frequencies[i % half];
-      const double partner = i / half % 2 == 0 ? -input()[i + half] : input()[i - half];
+      const size_t in_head = i % op.head_dim;
+      if (in_head >= 2 * half) return input()[i];
+      const double angle =
+          static_cast<float>(group.positions[row]) * rotary.frequencies[in_head % half];
+      const double partner = in_head < half ? -input()[i + half] : input()[i - half];
       return (input()[i] * std::cos(angle) + partner * std::sin(angle)) * rotary.scale;
     });
   }
@@ -154,10 +167,79 @@ struct Evaluator {
       const double top = std::ranges::max(scores);
       const Row shares = make_row(seen.size(), [&](size_t s) { return std::exp(scores[s] - top); });
       const double total = std::accumulate(shares.begin(), shares.end(), 0.0);
+      Row by_page(table.end());
       for (size_t s = 0; s < seen.size(); ++s) {
+        by_page[(shape.first_visible(slots[row]) + s) / page_slots] += shares[s] / total;
         for (size_t i = 0; i < dim; ++i)
           out[head * dim + i] += shares[s] / total * seen[s][value + i];
       }
+      if (group.weighed) store.shares.insert(store.shares.end(), by_page.begin(), by_page.end());
+    }
+    return out;
+  }
+
+  Row operator()(const Convolve& op) const {
+    const auto& [slots, table] = group.layers[*node.layer];
+    const size_t taps = store.graph.weights[op.taps].columns;
+    std::vector<Row>& rows = store.histories[table.pages.at(0)];
+    if (slots[row] == 0) rows.clear();
+    rows.resize(taps, Row(node.width));
+    rows.erase(rows.begin());
+    rows.push_back(input());
+    return make_row(node.width, [&](size_t i) {
+      double sum = 0;
+      for (size_t t = 0; t < taps; ++t) sum += rows[t][i] * store.weights[op.taps][i * taps + t];
+      return activated(Activation::silu, sum);
+    });
+  }
+
+  Row unit_vector(size_t first, size_t width) const {
+    const double* x = &input()[first];
+    const double length = std::sqrt(std::inner_product(x, x + width, x, 0.0) + DeltaRule::epsilon);
+    return make_row(width, [&](size_t i) { return x[i] / length; });
+  }
+
+  Row operator()(const DeltaRule& op) const {
+    const auto& [slots, table] = group.layers[*node.layer];
+    const RecurrentShape& shape = *store.graph.layers[*node.layer].recurrent;
+    const size_t dim = shape.key_dim;
+    Row& matrices = store.matrices[table.pages.at(0)];
+    if (slots[row] == 0) matrices.clear();
+    matrices.resize(node.width * dim);
+    return make_row(node.width, [&](size_t i) {
+      const size_t head = i / shape.value_dim;
+      const Row query = unit_vector(shape.key_head(head) * dim, dim);
+      const Row key = unit_vector(shape.key_width() + shape.key_head(head) * dim, dim);
+      const double rate = std::log1p(std::exp(input(1)[head] + store.weights[op.rate_bias][head]));
+      const double decay = std::exp(-std::exp(double{store.weights[op.log_rate][head]}) * rate);
+      double* column = &matrices[i * dim];
+      for (size_t k = 0; k < dim; ++k) column[k] *= decay;
+      const double error = input()[2 * shape.key_width() + i] -
+                           std::inner_product(key.begin(), key.end(), column, 0.0);
+      for (size_t k = 0; k < dim; ++k)
+        column[k] += key[k] * activated(Activation::sigmoid, input(2)[head]) * error;
+      return std::inner_product(query.begin(), query.end(), column, 0.0) / std::sqrt(dim);
+    });
+  }
+
+  Row operator()(const Experts& op) const {
+    const Row& scores = input(1);
+    std::vector<size_t> ranked(scores.size());
+    std::iota(ranked.begin(), ranked.end(), 0);
+    std::ranges::sort(ranked, {}, [&](size_t i) { return std::pair(-scores[i], i); });
+    const auto weight = [&](size_t rank) {
+      return std::exp(scores[ranked[rank]] - scores[ranked[0]]);
+    };
+    double total = 0;
+    for (size_t rank = 0; rank < (op.renormalises ? op.active : ranked.size()); ++rank)
+      total += weight(rank);
+    Row out(node.width);
+    for (size_t rank = 0; rank < op.active; ++rank) {
+      const Row gates = product(op.gate(ranked[rank]), input());
+      Row hidden = product(op.up(ranked[rank]), input());
+      for (size_t i = 0; i < hidden.size(); ++i) hidden[i] *= activated(op.activation, gates[i]);
+      const Row result = product(op.down(ranked[rank]), hidden);
+      for (size_t i = 0; i < out.size(); ++i) out[i] += weight(rank) / total * result[i];
     }
     return out;
   }
@@ -165,7 +247,8 @@ struct Evaluator {
 
 class ReferenceExecutor final : public Executor {
  public:
-  ReferenceExecutor(const Graph& graph, const WeightSource& source, Format kv) : store_{graph, kv} {
+  ReferenceExecutor(const Graph& graph, const WeightSource& source, Format kv)
+      : store_{graph, kv}, layout_(page_layout(graph, kv)) {
     for (const Weight& weight : graph.weights) {
       std::vector<std::byte> bytes(weight.rows * row_bytes(weight.format, weight.columns));
       source.read(weight, 0, bytes);
@@ -177,6 +260,7 @@ class ReferenceExecutor final : public Executor {
   std::span<const float> run(const Batch& batch) override {
     const Demand demand(store_.graph, batch);
     logits_.clear();
+    store_.shares.clear();
     for (size_t g = 0; g < batch.groups.size(); ++g) {
       for (size_t row = 0; row < batch.groups[g].rows(); ++row)
         run_row(batch.groups[g], row, demand, g);
@@ -184,7 +268,12 @@ class ReferenceExecutor final : public Executor {
     return logits_;
   }
 
+  std::span<const float> attention_shares() const override { return store_.shares; }
+  const PageLayout& layout() const override { return layout_; }
+
   void fill_page(size_t layer, PageId page, std::span<const float> slots) override {
+    store_.histories.erase(page);
+    store_.matrices.erase(page);
     const size_t width = slots.size() / page_slots;
     for (size_t slot = 0; slot < page_slots; ++slot) {
       store_.write_slot(layer, page, slot, slots.subspan(slot * width, width));
@@ -192,7 +281,6 @@ class ReferenceExecutor final : public Executor {
   }
 
   // Its pages are rows of doubles with no layout in bytes, so it cannot serve a prefix cache.
-  size_t page_bytes() const override { refuse_pages(); }
   void export_page(PageId, std::span<std::byte>) const override { refuse_pages(); }
   void import_page(PageId, std::span<const std::byte>) override { refuse_pages(); }
 
@@ -217,6 +305,7 @@ class ReferenceExecutor final : public Executor {
   }
 
   Store store_;
+  PageLayout layout_;
   std::vector<float> logits_;
 };
 

@@ -56,7 +56,7 @@ class Completion final : public EngineThread::Job {
       if (!std::exchange(choice.has_begun, true) && choice.counts_prompt)
         usage_.cached_tokens += event.cached_tokens;
       if (usage_.completion_tokens++ == 0) first_token_seconds_ = watch_.seconds();
-      on_token(index, *event.output);
+      on_token(index, *event.output, event.survival);
     } else if (index == 0 && !choice.has_begun) {
       reply_->on_progress(event.tokens_read, choice.prompt_tokens);
     }
@@ -73,12 +73,13 @@ class Completion final : public EngineThread::Job {
     bool has_called = false;
   };
 
-  void on_token(size_t index, const Output& output) {
+  void on_token(size_t index, const Output& output, std::shared_ptr<const Survival> survival) {
     Choice& choice = choices_[index];
     Delta delta{index, choice.parser ? choice.parser->push(output.text, output.finish.has_value())
                                      : ReplyParser::Parts{.content = output.text}};
     if (!output.ends_turn) delta.token = output.chosen;
     delta.top = output.top;
+    delta.survival = std::move(survival);
     choice.has_called |= !delta.parts.calls.empty();
     if (output.finish) {
       delta.ending = output.finish == Finish::length ? Ending::length

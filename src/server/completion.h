@@ -22,6 +22,7 @@ struct Delta {
   std::optional<ScoredToken> token;  // nothing for the one that ends the turn
   std::vector<ScoredToken> top;
   std::optional<Ending> ending;
+  std::shared_ptr<const Survival> survival;  // null unless its prompt was read sparsely
 };
 
 struct Usage {

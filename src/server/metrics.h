@@ -7,7 +7,7 @@ namespace sluice::server {
 
 struct CacheSize {
   size_t pages;
-  size_t layers;
+  size_t pages_a_block;
 };
 
 // In Prometheus's text format, under vLLM's names, which routers such as llm-d read.

@@ -122,9 +122,9 @@ class Service final : public HttpHandler {
   std::optional<HttpResponse> resource(const std::string& path) const {
     if (path == "/health") return HttpResponse{200, "application/json", R"({"status":"ok"})"};
     if (path == "/metrics") {
-      return metrics_response(model_.name,
-                              {generator_.sizing().executor.pages, generator_.layers()},
-                              engine_.statistics());
+      return metrics_response(
+          model_.name, {generator_.sizing().executor.pages, pages_a_block(generator_.graph())},
+          engine_.statistics());
     }
     if (path == "/v1/models" || path == "/v1/models/") return openai::model_response(model_, true);
     if (path.starts_with("/v1/models/")) return openai::model_response(model_, false);

@@ -4,6 +4,6 @@
 
 namespace sluice {
 
-enum class Activation : uint8_t { silu, gelu_tanh };
+enum class Activation : uint8_t { silu, gelu_tanh, sigmoid };
 
 }  // namespace sluice

@@ -17,6 +17,9 @@ using jinja::Value;
 // Converts a request, and measures it for the budget.
 class RequestReader {
  public:
+  // With `marked`, only the contents of those messages are data.
+  explicit RequestReader(const std::vector<bool>* marked) : marked_(marked), marks_(!marked) {}
+
   jinja::Entries variables(const Json& request) {
     if (!request.is_object()) fail("The variables of a chat template must be a JSON object.");
     jinja::Entries entries;
@@ -34,7 +37,7 @@ class RequestReader {
       fail("The request has a string longer than {}.", human_bytes(jinja::max_string_bytes));
     }
     bytes_ += bytes.size();
-    return Text::data(bytes);
+    return marks_ ? Text::data(bytes) : Text::literal(bytes);
   }
 
   Value value(const Json& json, int depth = 0) {
@@ -60,18 +63,20 @@ class RequestReader {
   Value messages(const Json& json) {
     if (!json.is_array()) fail("`messages` must be a list.");
     jinja::Sequence list;
-    for (const Json& item : json) list.items.push_back(message(item));
+    for (const Json& item : json) list.items.push_back(message(item, list.items.size()));
     return list;
   }
 
-  Value message(const Json& json) {
+  Value message(const Json& json, size_t index) {
     if (!json.is_object()) fail("Each message must be an object.");
     ++values_;
     jinja::Dict dict;
     for (const auto& [key, item] : json.items()) {
       // `transformers` drops these, since templates expect a missing field and not a null one.
       if (item.is_null()) continue;
+      marks_ = !marked_ || (key == "content" && marked_->at(index));
       Value field = value(item);
+      marks_ = !marked_;
       // Some templates build a control token from the role.
       if (key == "role" && field.is<Text>() &&
           field.text().view().find_first_not_of("abcdefghijklmnopqrstuvwxyz_") ==
@@ -103,6 +108,8 @@ class RequestReader {
     }
   }
 
+  const std::vector<bool>* marked_;
+  bool marks_;
   size_t values_ = 0;
   size_t bytes_ = 0;
 };
@@ -216,8 +223,13 @@ std::optional<ChatTemplate> ChatTemplate::from_gguf(const GgufHeader& header) {
                       header.string("tokenizer.chat_template.tool_use"));
 }
 
-MarkedText ChatTemplate::render(const Json& request) const {
-  RequestReader reader;
+std::vector<ByteRange> ChatTemplate::locate(const Json& request,
+                                            const std::vector<bool>& messages) const {
+  return render(request, &messages).data;
+}
+
+MarkedText ChatTemplate::render(const Json& request, const std::vector<bool>* marked) const {
+  RequestReader reader(marked);
   jinja::Entries variables = reader.variables(request);
   // A look-up finds the first entry of a name, so the request's own variables win over these.
   variables.emplace_back(Text::literal("add_generation_prompt"), true);

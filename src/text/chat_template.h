@@ -33,12 +33,17 @@ class ChatTemplate {
 
   // `request` is an object of variables: messages, tools, add_generation_prompt (true unless
   // given) and any others. Its strings are marked as data, but for roles that are plain words.
-  MarkedText render(const Json& request) const;
+  MarkedText render(const Json& request) const { return render(request, nullptr); }
+
+  // Where the contents of the chosen messages end up in the rendered text.
+  std::vector<ByteRange> locate(const Json& request, const std::vector<bool>& messages) const;
 
   // Whether the template reads a variable, such as enable_thinking.
   bool mentions(std::string_view variable) const;
 
  private:
+  MarkedText render(const Json& request, const std::vector<bool>* marked) const;
+
   std::shared_ptr<const jinja::Program> program_;
   std::shared_ptr<const jinja::Program> tool_program_;
   SpecialTokens special_tokens_;

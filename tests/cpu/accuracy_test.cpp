@@ -12,8 +12,9 @@ class Golden : public testing::TestWithParam<std::string> {};
 
 TEST_P(Golden, LogProbabilitiesMatchTransformers) {
   const TinyModel model(GetParam());
-  const std::string twin =
-      GetParam() == "llama-odd" ? GetParam() : GetParam().substr(0, GetParam().find_first_of("-."));
+  const std::string twin = GetParam().ends_with("-odd")
+                               ? GetParam()
+                               : GetParam().substr(0, GetParam().find_first_of("-."));
   const Json expected = read_json(test_data("models/" + twin + "/expected.json"));
   const auto tokens = expected["tokens"].get<std::vector<Token>>();
   const size_t vocabulary = model.graph.vocabulary();
@@ -39,7 +40,10 @@ INSTANTIATE_TEST_SUITE_P(, Golden,
                          testing::Values("llama", "llama-odd", "llama-sharded", "mistral", "qwen2",
                                          "qwen3", "gemma3", "gpt2", "llama.gguf",
                                          "llama-00001-of-00002.gguf", "qwen2.gguf", "qwen3.gguf",
-                                         "gemma3.gguf", "gpt2.gguf"));
+                                         "gemma3.gguf", "gpt2.gguf", "qwen3_moe", "qwen3_next",
+                                         "qwen3_next-odd", "qwen3_5", "qwen3_5_moe",
+                                         "qwen3_moe.gguf", "qwen3_next.gguf", "qwen3_5.gguf",
+                                         "qwen3_5_moe.gguf"));
 
 double relative_error(std::span<const float> got, std::span<const float> exact) {
   double error = 0;
@@ -71,13 +75,29 @@ TEST(Accuracy, EveryFormatStaysCloseToTheReference) {
   }
 }
 
+// These amplify any rounding more, so rounding the activations is held against rounding the
+// weights.
+TEST(Accuracy, QuantisedMixturesAndHybridsStayCloseToTheReference) {
+  for (const char* name : {"qwen3_moe", "qwen3_5", "qwen3_next"}) {
+    const auto by_reference = [](const TinyModel& model) {
+      return model.logits(*make_reference_executor(model.graph, *model.weights, {Format::f32}),
+                          model.random_tokens(1, 200));
+    };
+    const TinyModel model(name, "q8_0");
+    const std::vector<float> reference = by_reference(model);
+    EXPECT_LT(relative_error(model.logits(*model.on_cpu(), model.random_tokens(1, 200)), reference),
+              2 * relative_error(reference, by_reference(TinyModel(name))))
+        << name;
+  }
+}
+
 TEST(Accuracy, AFilledPageIsAttendedTo) {
   const TinyModel model("llama");
   const KvShape& shape = model.graph.layers[0].cache;
   std::vector<float> slots(page_slots * 2 * shape.heads * shape.head_dim);
   for (size_t i = 0; i < slots.size(); ++i) slots[i] = random_signed(1, i);
   const auto after_filling = [&](Executor& executor) {
-    PagePool pool(test_pages);
+    PagePool pool(executor, test_pages);
     Sequence sequence(model.graph, pool);
     sequence.extend(model.random_tokens(1, page_slots), 0);
     for (size_t layer = 0; layer < model.graph.layers.size(); ++layer)
@@ -88,40 +108,6 @@ TEST(Accuracy, AFilledPageIsAttendedTo) {
                            after_filling(*make_reference_executor(model.graph, *model.weights,
                                                                   {Format::f32}))),
             1e-5);
-}
-
-// A prompt runs up to the second layer's cache write. Only every third row goes on, keeping its
-// position and its slot there, and taking the next free slot in the third layer.
-TEST(Accuracy, RowsCanBeDroppedBetweenStages) {
-  const TinyModel model("gemma3");
-  const Graph& graph = model.graph;
-  const std::vector<Token> tokens = model.random_tokens(1, 150);
-  const auto staged = [&](Executor& executor, size_t keep_every) {
-    PagePool pool(test_pages);
-    Sequence sequence(graph, pool);
-    RowGroup first = sequence.extend(tokens, 0);
-    first.end = graph.layers[1].after_store;
-    for (uint32_t row = 0; row < tokens.size(); ++row) {
-      first.held_out.push_back(
-          {row % 16 == 0 ? pool.take() : first.held_out.back().page, row % 16});
-    }
-    EXPECT_TRUE(executor.run({{first}}).empty());
-
-    RowGroup rest{.begin = first.end,
-                  .end = graph.nodes.size(),
-                  .layers = {{}, {{}, sequence.table(1)}, {{}, sequence.table(2)}}};
-    for (uint32_t row = 0; row < tokens.size(); row += keep_every) {
-      rest.positions.push_back(row);
-      rest.held_in.push_back(first.held_out[row]);
-      rest.layers[1].slots.push_back(row);
-      rest.layers[2].slots.push_back(rest.logit_rows++);
-    }
-    const auto logits = executor.run({{rest}});
-    return std::vector(logits.begin(), logits.end());
-  };
-  const auto reference = make_reference_executor(graph, *model.weights, {Format::f32});
-  EXPECT_TRUE(same_bits(staged(*model.on_cpu(), 1), model.logits(*model.on_cpu(), tokens)));
-  EXPECT_LT(relative_error(staged(*model.on_cpu(), 3), staged(*reference, 3)), 1e-5);
 }
 
 }  // namespace

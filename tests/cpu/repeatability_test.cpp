@@ -1,6 +1,5 @@
 #include <rapidcheck.h>
 
-#include <cmath>
 #include <deque>
 
 #include "support/tiny_model.h"
@@ -18,10 +17,9 @@ T one_of(const std::vector<T>& choices) {
 }
 
 // Whatever an earlier sequence left in a page must not matter.
-void poison(Executor& executor, const Graph& graph) {
-  const KvShape& shape = graph.layers[0].cache;
-  const std::vector<float> slots(page_slots * 2 * shape.heads * shape.head_dim, NAN);
-  for (PageId page = 0; page < test_pages; ++page) executor.fill_page(0, page, slots);
+void poison(Executor& executor) {
+  const std::vector<std::byte> nans(executor.layout().bytes, std::byte{0xFF});
+  for (PageId page = 0; page < test_pages; ++page) executor.import_page(page, nans);
 }
 
 // Runs the texts together, in steps of random shape, and compares the rows that give logits.
@@ -32,7 +30,7 @@ void check_in_a_crowd(const TinyModel& model, Executor& executor,
   const auto chunk = one_of<size_t>({1, 3, 17, 64, 100, 300});
   const uint64_t seed = between(0, 1 << 20);
   uint64_t draws = 0;
-  PagePool pool(test_pages);
+  PagePool pool(executor, test_pages);
   std::deque<Sequence> sequences;
   for (size_t i = 0; i < texts.size(); ++i) sequences.emplace_back(model.graph, pool);
   for (bool more = true; more;) {
@@ -58,7 +56,8 @@ void check_in_a_crowd(const TinyModel& model, Executor& executor,
 TEST(Repeatability, BitsDoNotDependOnThreadsChunksBatchOrInstructionSet) {
   EXPECT_TRUE(rc::check([] {
     const TinyModel model(
-        one_of<std::string>({"llama", "llama-odd", "mistral", "qwen2", "qwen3", "gemma3", "gpt2"}),
+        one_of<std::string>({"llama", "llama-odd", "mistral", "qwen2", "qwen3", "gemma3", "gpt2",
+                             "qwen3_moe", "qwen3_5", "qwen3_next-odd"}),
         one_of<std::string>({"f32", "f16", "bf16", "q8_0", "q4_0", "q4_k_m"}));
     const auto kv = one_of<Format>({Format::f32, Format::f16, Format::q8_0});
     const auto alone = model.on_cpu(kv, 1, cpu::runnable_isas().back());
@@ -71,14 +70,16 @@ TEST(Repeatability, BitsDoNotDependOnThreadsChunksBatchOrInstructionSet) {
       expected.push_back(model.logits(*alone, text));
     }
     const auto executor = model.on_cpu(kv, between(1, 5), one_of(cpu::runnable_isas()));
-    poison(*executor, model.graph);
+    poison(*executor);
     check_in_a_crowd(model, *executor, texts, expected);
   }));
 }
 
 TEST(Isa, EveryOneGivesTheSameLogits) {
-  for (const auto& [name, kv] :
-       {std::pair{"gemma3", Format::f16}, {"gpt2", Format::q8_0}, {"llama-odd", Format::f32}}) {
+  for (const auto& [name, kv] : {std::pair{"gemma3", Format::f16},
+                                 {"gpt2", Format::q8_0},
+                                 {"llama-odd", Format::f32},
+                                 {"qwen3_next-odd", Format::f16}}) {
     const TinyModel model(name, "q8_0");
     const std::vector<Token> tokens = model.random_tokens(1, 70);
     const std::vector<float> expected = model.logits(*model.on_cpu(kv), tokens);

@@ -63,7 +63,8 @@ class Scripted final : public Executor {
     return logits_;
   }
   void fill_page(size_t, PageId, std::span<const float>) override {}
-  size_t page_bytes() const override { return 1; }
+  std::span<const float> attention_shares() const override { return {}; }
+  const PageLayout& layout() const override { return layout_; }
   void export_page(PageId, std::span<std::byte>) const override {}
   void import_page(PageId, std::span<const std::byte>) override {}
 
@@ -71,6 +72,7 @@ class Scripted final : public Executor {
   std::vector<Token> script_;
   std::vector<float> logits_;
   size_t next_ = 0;
+  PageLayout layout_{1, 1};
 };
 
 Reply reply_to(const std::string& prompt, const std::string& script, Request request) {

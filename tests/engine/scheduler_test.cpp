@@ -25,6 +25,9 @@ std::vector<Token> counting(size_t count, Token first = 0) {
   return tokens;
 }
 
+using Page = std::array<uint64_t, page_slots>;
+constexpr PageLayout rig_layout{sizeof(Page), page_slots};
+
 // Stands in for an executor. A slot holds a hash of its layer and of every token up to its own, so
 // a row can tell whether what it sees was written for its sequence.
 class Rig final : public PageStore {
@@ -56,7 +59,7 @@ class Rig final : public PageStore {
       rows[progress.id] = group->rows();
       run(*group++, requests_.at(progress.id).tokens);
     }
-    scheduler_->finish_step();
+    scheduler_->finish_step({});
     for (const Scheduler::Progress& progress : step.progress) {
       Request& request = requests_.at(progress.id);
       if (progress.tokens_read == request.longest) {
@@ -84,7 +87,7 @@ class Rig final : public PageStore {
   bool idle() const { return requests_.empty(); }
   Scheduler::Load load() const { return scheduler_->load(); }
 
-  size_t page_bytes() const override { return sizeof(Page); }
+  const PageLayout& layout() const override { return rig_layout; }
   void export_page(PageId page, std::span<std::byte> into) const override {
     std::ranges::copy(std::as_bytes(std::span(pages_.at(page))), into.begin());
   }
@@ -93,7 +96,6 @@ class Rig final : public PageStore {
   }
 
  private:
-  using Page = std::array<uint64_t, page_slots>;
   struct Request {
     std::vector<Token> tokens;
     size_t longest;
@@ -172,8 +174,8 @@ TEST(Scheduler, PreemptsTheYoungerRequest) {
 }
 
 TEST(Scheduler, FreesPagesThatSlideOutOfAWindow) {
-  Rig rig({100, 100},
-          {.pages = sequence_pages(layers_with({100, 100}), 10000, 32), .max_rows = 32});
+  Rig rig({100, 100}, {.pages = sequence_pages(layers_with({100, 100}), rig_layout, 10000, 32),
+                       .max_rows = 32});
   EXPECT_EQ(rig.rows_to_answer(counting(10000)), 10000);
 }
 
@@ -187,7 +189,7 @@ TEST(Scheduler, EndsEveryRequestWithItsOwnSlotsAndEveryPageFree) {
         1 + below(200), below(4) ? std::optional<size_t>() : 64, 1 + below(70)};
     const size_t chunk = 6 + below(150);
     const SchedulerSettings settings{
-        sequence_pages(layers_with(windows), 500, chunk) + below(2) * below(40), chunk,
+        sequence_pages(layers_with(windows), rig_layout, 500, chunk) + below(2) * below(40), chunk,
         1 + below(6), below(60)};
     const TemporaryFolder folder;
     const DiskCache::Settings disk{folder.path(), 1000 * (3 + below(60))};

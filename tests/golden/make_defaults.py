@@ -47,6 +47,7 @@ def probabilities(logits: Any, history: Any, settings: dict[str, Any]) -> Any:
 
 def main() -> None:
     types = ["llama", "mistral", "qwen2", "qwen3", "gemma3_text", "gpt2"]
+    types += ["qwen3_moe", "qwen3_next", "qwen3_5_text", "qwen3_5_moe_text"]
     defaults = {model_type: family_defaults(model_type) for model_type in types}
     (DATA / "defaults.json").write_text(json.dumps(defaults, indent=1) + "\n")
 

@@ -11,6 +11,7 @@ from typing import Any
 
 import gguf
 import numpy as np
+import qwen_gguf
 import tokenizers
 import torch
 import transformers
@@ -57,6 +58,18 @@ GEMMA_ROPE = {
     "full_attention": {"rope_type": "linear", "factor": 8.0, "rope_theta": 1e6},
     "sliding_attention": {"rope_type": "default", "rope_theta": 1e4},
 }
+MIXTURE = {"num_experts": 6, "num_experts_per_tok": 2, "moe_intermediate_size": 32}
+# Two key heads of two value heads each, so that the orders of heads differ between formats.
+HYBRID = SMALL | {
+    "num_hidden_layers": 3,
+    "layer_types": ["linear_attention", "full_attention", "linear_attention"],
+    "head_dim": 16,
+    "linear_num_key_heads": 2,
+    "linear_num_value_heads": 4,
+    "linear_key_head_dim": 16,
+    "linear_value_head_dim": 16,
+}
+HYBRID_MIXTURE = HYBRID | MIXTURE | {"shared_expert_intermediate_size": 32}
 MODELS: dict[str, tuple[str, dict[str, Any]]] = {
     "llama": ("llama", SHAPE | {"rope_parameters": LLAMA3}),
     # No width is a multiple of a vector or of a block.
@@ -76,6 +89,21 @@ MODELS: dict[str, tuple[str, dict[str, Any]]] = {
         | {"sliding_window": 40, "rope_parameters": GEMMA_ROPE}
         | {"layer_types": ["sliding_attention", "full_attention", "sliding_attention"]},
     ),
+    "qwen3_moe": ("qwen3_moe", SMALL | MIXTURE | {"norm_topk_prob": True}),
+    "qwen3_next": ("qwen3_next", HYBRID_MIXTURE),
+    "qwen3_5_moe": ("qwen3_5_moe_text", HYBRID_MIXTURE),
+    "qwen3_5": (
+        "qwen3_5_text",
+        HYBRID | {"num_hidden_layers": 5, "layer_types": (HYBRID["layer_types"][:2] * 3)[:5]},
+    ),
+    # Heads that fill no piece of the state, a plain layer, and weights that do not add up to one.
+    "qwen3_next-odd": (
+        "qwen3_next",
+        HYBRID_MIXTURE
+        | {"linear_num_value_heads": 6, "linear_key_head_dim": 10, "linear_value_head_dim": 53}
+        | {"linear_conv_kernel_dim": 3, "attention_bias": True, "moe_intermediate_size": 20}
+        | {"mlp_only_layers": [1], "norm_topk_prob": False},
+    ),
     "gpt2": (
         "gpt2",
         {"vocab_size": VOCABULARY, "n_embd": 32, "n_layer": 2, "n_head": 2, "n_positions": 384}
@@ -88,6 +116,10 @@ TWINS = {
     "qwen3": gguf.MODEL_ARCH.QWEN3,
     "gemma3": gguf.MODEL_ARCH.GEMMA3,
     "gpt2": gguf.MODEL_ARCH.GPT2,
+    "qwen3_moe": gguf.MODEL_ARCH.QWEN3MOE,
+    "qwen3_next": gguf.MODEL_ARCH.QWEN3NEXT,
+    "qwen3_5": gguf.MODEL_ARCH.QWEN35,
+    "qwen3_5_moe": gguf.MODEL_ARCH.QWEN35MOE,
 }
 STORED_AS = {"mistral": torch.float16, "llama-odd": torch.float32}
 
@@ -110,9 +142,12 @@ def make_model(name: str) -> Any:
     config = transformers.AutoConfig.for_model(model_type, **settings)
     model = transformers.AutoModelForCausalLM.from_config(config, attn_implementation="eager")
     # The default initialisation leaves attention flat and every norm and bias neutral.
-    for parameter in model.parameters():
+    for key, parameter in model.named_parameters():
         spread = 0.2 if parameter.ndim == 1 else 1.5 / math.sqrt(config.hidden_size)
         start = parameter.data if parameter.ndim == 1 else 0
+        # Heads that remember from a few tokens to a few hundred.
+        if key.endswith("A_log"):
+            start = torch.linspace(-6, -1, len(parameter))
         values = start + spread * torch.randn_like(parameter)
         parameter.data = values.to(STORED_AS.get(name, torch.bfloat16)).float()
     return model.eval()
@@ -131,7 +166,10 @@ def expectations(model: Any) -> dict[str, Any]:
 
 
 def save_folder(model: Any, name: str, folder: Path, shard_size: str = "1GB") -> None:
-    model.to(STORED_AS.get(name, torch.bfloat16)).save_pretrained(folder, max_shard_size=shard_size)
+    # Released files of Qwen3.5 stack their experts, and those of Qwen3 do not.
+    model.to(STORED_AS.get(name, torch.bfloat16)).save_pretrained(
+        folder, max_shard_size=shard_size, save_original_format=name != "qwen3_5_moe"
+    )
     make_tokenizer().save(str(folder / "tokenizer.json"), pretty=False)
     settings = {"tokenizer_class": "PreTrainedTokenizerFast", "eos_token": "<|im_end|>"}
     if name != "gpt2":
@@ -148,10 +186,11 @@ def write_settings(writer: Any, name: str, config: Any) -> None:
         writer.add_feed_forward_length(4 * config.hidden_size)
         writer.add_layer_norm_eps(config.layer_norm_epsilon)
         return
-    writer.add_feed_forward_length(config.intermediate_size)
+    writer.add_feed_forward_length(getattr(config, "intermediate_size", 0))
+    qwen_gguf.write_settings(writer, config)
     writer.add_head_count_kv(config.num_key_value_heads)
     writer.add_layer_norm_rms_eps(config.rms_norm_eps)
-    if name in ("qwen3", "gemma3"):
+    if name == "gemma3" or (name.startswith("qwen3") and hasattr(config, "head_dim")):
         writer.add_key_length(config.head_dim)
         writer.add_value_length(config.head_dim)
     if name == "gemma3":
@@ -183,8 +222,8 @@ def write_vocabulary(writer: Any) -> None:
 def write_tensors(writer: Any, name: str, model: Any) -> None:
     config = model.config
     names = gguf.get_tensor_name_map(TWINS[name], config.num_hidden_layers)
-    for key, parameter in model.named_parameters():
-        values = parameter.detach().float().numpy()
+    parameters = {key: value.detach().float().numpy() for key, value in model.named_parameters()}
+    for key, values in qwen_gguf.converted(parameters, config).items():
         if name == "llama" and ("q_proj" in key or "k_proj" in key):
             halves = values.reshape(-1, 2, config.head_dim // 2, config.hidden_size)
             values = halves.swapaxes(1, 2).reshape(values.shape)
@@ -192,7 +231,9 @@ def write_tensors(writer: Any, name: str, model: Any) -> None:
             values = values + 1
         if name == "gpt2" and ".h." in key:
             values = values.T
-        kind = gguf.GGMLQuantizationType["BF16" if values.ndim == 2 else "F32"]
+        kind = gguf.GGMLQuantizationType[
+            "BF16" if values.ndim > 1 and "conv1d" not in key else "F32"
+        ]
         stored = gguf.quantize(np.ascontiguousarray(values), kind)
         writer.add_tensor(names.get_name(key, (".weight", ".bias")), stored, raw_dtype=kind)
     if name == "llama":

@@ -19,7 +19,8 @@ Graph graph_of(const std::string& type, const std::string& more = "") {
 // defaults.json has what `transformers` builds from a config with no other key.
 TEST(Families, HaveTheDefaultsOfTransformers) {
   const Config expected(read_json(test_data("defaults.json")), "defaults.json");
-  for (const char* type : {"llama", "mistral", "qwen2", "qwen3", "gemma3_text", "gpt2"}) {
+  for (const char* type : {"llama", "mistral", "qwen2", "qwen3", "gemma3_text", "gpt2", "qwen3_moe",
+                           "qwen3_next", "qwen3_5_text", "qwen3_5_moe_text"}) {
     SCOPED_TRACE(type);
     const Graph graph = graph_of(type);
     const Config wanted = expected.section(type);
@@ -85,12 +86,25 @@ TEST(Families, NameTheKeyThatTheyCannotHonour) {
       {"gemma3_text", R"("use_bidirectional_attention": true,)", "use_bidirectional_attention"},
       {"qwen3", R"("num_hidden_layers": 1, "layer_types": ["linear_attention"],)", "layer_types"},
       {"gpt2", R"("scale_attn_by_inverse_layer_idx": true,)", "scale_attn_by_inverse_layer_idx"},
+      {"qwen3_5", R"("partial_rotary_factor": 2,)", "partial_rotary_factor"},
+      {"qwen3_5", R"("linear_num_key_heads": 5,)", "linear_num_key_heads"},
+      {"qwen3_next", R"("num_experts": 1e6,)", "num_experts"},
+      {"qwen3_moe", R"("num_experts_per_tok": 129,)", "num_experts_per_tok"},
       {"mamba", "", "Sluice runs only gemma3"},
   };
   for (const auto& test : cases) {
     EXPECT_THAT([&] { graph_of(std::get<0>(test), std::get<1>(test)); },
                 fails_with(std::get<2>(test)));
   }
+}
+
+TEST(Families, DropOnlyWhereALayerAttendsToAll) {
+  using testing::ElementsAre;
+  EXPECT_THAT(graph_of("gemma3_text", R"("num_hidden_layers": 48,)").drop_layers,
+              ElementsAre(29, 35, 41));
+  EXPECT_THAT(graph_of("qwen3_5", R"("num_hidden_layers": 24,)").drop_layers,
+              ElementsAre(3, 7, 11, 15, 19));
+  EXPECT_THAT(graph_of("mistral").drop_layers, ElementsAre());
 }
 
 TEST(Quantisation, FallsBackWhereRowsAreNotWholeBlocks) {

@@ -12,7 +12,7 @@
 namespace sluice {
 
 // Enough for a few sequences of a few hundred tokens.
-constexpr size_t test_pages = 128;
+constexpr size_t test_pages = 512;
 
 // A checkpoint of tests/data/models.
 struct TinyModel {
@@ -35,7 +35,7 @@ struct TinyModel {
 
   // The logits after every token, read in one step.
   std::vector<float> logits(Executor& executor, std::span<const Token> tokens) const {
-    PagePool pool(test_pages);
+    PagePool pool(executor, test_pages);
     const auto all = executor.run({{Sequence(graph, pool).extend(tokens, tokens.size())}});
     return {all.begin(), all.end()};
   }

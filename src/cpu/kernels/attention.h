@@ -119,9 +119,8 @@ void weigh_values(const HeadLayout& layout, const Segment& segment, Span slots,
 }
 
 template <Format format, size_t height>
-void attend_tile(const HeadLayout& layout, const Segment& segment, float scale,
-                 const Query* queries) {
-  Span visible[height];
+SLUICE_INLINE void score_tile(const HeadLayout& layout, const Segment& segment,
+                              const Query* queries, Span* visible, float* scores) {
   const float* vectors[height];
   for (size_t r = 0; r < height; ++r) {
     visible[r] = {most(queries[r].begin, segment.first_slot) - segment.first_slot,
@@ -130,7 +129,6 @@ void attend_tile(const HeadLayout& layout, const Segment& segment, float scale,
   }
 
   // Lanes never mix here, so whatever lies in a strip's unwritten slots is simply masked later.
-  alignas(vector_bytes) float scores[height * segment_slots];
   constexpr size_t width = tile_width<height>;
   const size_t first = visible[0].begin / (width * lanes) * width;
   const size_t end = (visible[height - 1].end + lanes - 1) / lanes;
@@ -143,6 +141,14 @@ void attend_tile(const HeadLayout& layout, const Segment& segment, float scale,
     score_strips<format, height, width>(layout, segment.pages[strip / page_strips],
                                         strip % page_strips, next, vectors, scores + strip * lanes);
   }
+}
+
+template <Format format, size_t height>
+void attend_tile(const HeadLayout& layout, const Segment& segment, float scale,
+                 const Query* queries) {
+  Span visible[height];
+  alignas(vector_bytes) float scores[height * segment_slots];
+  score_tile<format, height>(layout, segment, queries, visible, scores);
 
   const size_t stride = layout.padded_dim + lanes;
   alignas(vector_bytes) float states[height * (max_padded_dim + lanes)];
@@ -174,6 +180,37 @@ inline void attend(const HeadLayout& layout, const Segment& segment, float scale
         attend_tile<format, height>(layout, segment, scale, queries + first);
       });
     }
+  });
+}
+
+template <Format format, size_t height>
+void weigh_tile(const HeadLayout& layout, const Segment& segment, float scale, const Query* queries,
+                SegmentWeights* weights) {
+  Span visible[height];
+  alignas(vector_bytes) float scores[height * segment_slots];
+  score_tile<format, height>(layout, segment, queries, visible, scores);
+  for (size_t r = 0; r < height; ++r) {
+    float* row = scores + r * segment_slots;
+    float notes[2];
+    softmax(row, visible[r], scale, notes);
+    weights[r].top = notes[state_top];
+    for (size_t page = 0; page < segment_pages; ++page) {
+      const size_t first = page * cache_page_slots;
+      Floats sums = splat(0);
+      for (size_t i = first; i < least(first + cache_page_slots, visible[r].end); i += lanes)
+        sums = sums + load(row + i);
+      weights[r].pages[page] = sum(sums);
+    }
+  }
+}
+
+inline void weigh(const HeadLayout& layout, const Segment& segment, float scale,
+                  const Query* queries, size_t count, SegmentWeights* weights) {
+  with_cache_format(layout.format, [&]<Format format> {
+    size_t i = 0;
+    for (; i + float_tile_rows <= count; i += float_tile_rows)
+      weigh_tile<format, float_tile_rows>(layout, segment, scale, queries + i, weights + i);
+    for (; i < count; ++i) weigh_tile<format, 1>(layout, segment, scale, queries + i, weights + i);
   });
 }
 

@@ -104,12 +104,13 @@ SLUICE_INLINE Floats exp(Floats x) {
   return zero_below(as_floats(as_ints(series) + (as_ints(shifted) << 23)), x, splat(-87));
 }
 
-// Both are x times a sigmoid, since (1 + tanh u) / 2 is the sigmoid of 2u.
+// GELU too is x times a sigmoid, since (1 + tanh u) / 2 is the sigmoid of 2u.
 SLUICE_INLINE Floats activated(Activation activation, Floats x) {
-  const Floats slope = activation == Activation::silu
+  const Floats slope = activation != Activation::gelu_tanh
                            ? splat(-1)
                            : fma(x * x, splat(-1.59576912f * 0.044715f), splat(-1.59576912f));
-  return x / (splat(1) + exp(min(splat(60), x * slope)));
+  return (activation == Activation::sigmoid ? splat(1) : x) /
+         (splat(1) + exp(min(splat(60), x * slope)));
 }
 
 // sums[r][c] += rows[r][k] * column(k, c) for each k in order: the inner loop of every float

@@ -66,6 +66,23 @@ struct Segment {
   size_t first_slot;
 };
 
+// How a query's attention falls on one segment: each page's sum of exp(score - top).
+struct SegmentWeights {
+  float pages[segment_pages];
+  float top;
+};
+
+// One row's part in one piece of a delta rule's state, which is a matrix of key_dim rows in strips
+// of 16 columns.
+struct DeltaRow {
+  const float* query;
+  const float* key;
+  const float* value;
+  float decay;
+  float strength;
+  float* out;
+};
+
 struct Kernels {
   size_t (*prepared_bytes)(Format weights, size_t rows, size_t columns);
   void (*prepare_row)(Format weights, const float* x, size_t columns, size_t row, size_t rows,
@@ -81,9 +98,20 @@ struct Kernels {
                  const Query* queries, size_t count);
   void (*merge_states)(const HeadLayout& layout, const float* later, float* state);
   void (*finish_state)(const HeadLayout& layout, const float* state, float* out);
+  // As `attend`, but it only sets weights[i] for query i, which must see the segment's first slot.
+  void (*weigh)(const HeadLayout& layout, const Segment& segment, float scale, const Query* queries,
+                size_t count, SegmentWeights* weights);
+
+  // `rows` has `taps` rows, the oldest first; `weights` is packed.
+  void (*convolve)(const float* const* rows, const float* weights, size_t taps, size_t count,
+                   float* out);
+  void (*delta_rule)(float* state, size_t key_dim, size_t columns, const DeltaRow* rows,
+                     size_t count);
 
   void (*add)(const float* a, const float* b, size_t count, float* out);
   void (*scale)(const float* x, float factor, size_t count, float* out);
+  // sums += factor * x
+  void (*add_scaled)(const float* x, float factor, size_t count, float* sums);
   // activation(x), times `factors` unless that is null.
   void (*activate)(Activation activation, const float* x, const float* factors, size_t count,
                    float* out);

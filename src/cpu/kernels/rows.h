@@ -30,6 +30,10 @@ inline void scale_row(const float* x, float factor, size_t count, float* out) {
   map_row(count, out, [&](auto at) { return at(x) * splat(factor); });
 }
 
+inline void add_scaled(const float* x, float factor, size_t count, float* sums) {
+  map_row(count, sums, [&](auto at) { return fma(at(x), splat(factor), at(sums)); });
+}
+
 inline void activate_row(Activation activation, const float* x, const float* factors, size_t count,
                          float* out) {
   map_row(count, out, [&](auto at) {

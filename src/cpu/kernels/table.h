@@ -6,6 +6,7 @@
 #include "cpu/kernels/attention.h"
 #include "cpu/kernels/limits.h"
 #include "cpu/kernels/matmul.h"
+#include "cpu/kernels/recurrent.h"
 #include "cpu/kernels/rows.h"
 
 namespace sluice::cpu::SLUICE_ISA {
@@ -18,8 +19,12 @@ constexpr Kernels table() {
           .attend = attend,
           .merge_states = merge_states,
           .finish_state = finish_state,
+          .weigh = weigh,
+          .convolve = convolve,
+          .delta_rule = delta_rule,
           .add = add_rows,
           .scale = scale_row,
+          .add_scaled = add_scaled,
           .activate = activate_row,
           .rms_norm = rms_norm,
           .layer_norm = layer_norm,

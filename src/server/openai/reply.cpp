@@ -180,6 +180,7 @@ class CompletionReply final : public Reply {
   void on_delta(const Delta& delta) override {
     ChoiceWriter& choice = choices_[delta.choice];
     choice.add(delta);
+    if (delta.ending) note_prefill(delta.survival.get());
     if (!form_.streams) {
       if (delta.ending) envelope_["choices"][delta.choice] = choice.take(delta.ending);
       return;
@@ -191,6 +192,7 @@ class CompletionReply final : public Reply {
 
   void on_end(const Usage& usage) override {
     envelope_["usage"] = usage_body(usage);
+    envelope_["prefill"] = prefill_;
     if (!form_.streams) return exchange_->respond(json_response(envelope_));
     if (form_.includes_usage) send(envelope_);
     end_stream();
@@ -205,10 +207,20 @@ class CompletionReply final : public Reply {
   bool client_has_left() const override { return exchange_->client_has_left(); }
 
  private:
+  // It goes with the chunks that end a choice, and is sparse if any choice so far has been.
+  void note_prefill(const Survival* survival) {
+    if (survival) {
+      prefill_ = {{"mode", "sparse"}, {"kept", survival->kept}};
+    } else if (prefill_.is_null()) {
+      prefill_ = {{"mode", "dense"}};
+    }
+  }
+
   void send(const Json& data) { exchange_->send("data: " + dump(data) + "\n\n"); }
 
   void send_choice(Json choice) {
     Json chunk = envelope_;
+    if (!choice["finish_reason"].is_null()) chunk["prefill"] = prefill_;
     chunk["choices"].push_back(std::move(choice));
     if (form_.includes_usage) chunk["usage"] = nullptr;
     send(chunk);
@@ -222,6 +234,7 @@ class CompletionReply final : public Reply {
   Form form_;
   std::shared_ptr<Exchange> exchange_;
   Json envelope_;
+  Json prefill_;
   std::vector<ChoiceWriter> choices_;
 };
 

@@ -44,6 +44,11 @@ AnswerOptions read_options(const Fields& body, AnswerOptions options) {
     options.top_k = std::max<int64_t>(*top_k, 0);
   options.seed = body.integer("seed", INT64_MIN, INT64_MAX);
   options.stop = read_stops(body);
+  options.prefill = body.text("prefill");
+  if (options.prefill && !prefill_mode_named(*options.prefill))
+    body.refuse("prefill", "must be dense, sparse or auto");
+  options.keep_mass = body.number("keep_mass", 0, 1);
+  if (options.keep_mass == 0) body.refuse("keep_mass", "must be above 0");
   return options;
 }
 

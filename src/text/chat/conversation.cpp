@@ -58,7 +58,7 @@ Json with_no_system_message(const Json& messages) {
 
 }  // namespace
 
-MarkedText render_conversation(const ChatTemplate& chat_template, Json variables) {
+MarkedText render_conversation(const ChatTemplate& chat_template, Json& variables) {
   for (const auto change : {with_one_system_message, with_single_calls, with_alternating_turns,
                             with_no_system_message}) {
     try {

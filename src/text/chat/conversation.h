@@ -6,7 +6,7 @@ namespace sluice {
 
 // Renders a request's variables. Where the template refuses them, the messages are put in a form
 // that it may take: one system message, one call to a message, roles that alternate, and at last no
-// system message.
-MarkedText render_conversation(const ChatTemplate& chat_template, Json variables);
+// system message. `variables` is left in the form that was rendered.
+MarkedText render_conversation(const ChatTemplate& chat_template, Json& variables);
 
 }  // namespace sluice

@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/documents.h"
 #include "cli/terminal.h"
+#include "eval/html.h"
 #include "eval/perplexity.h"
 
 namespace sluice::cli {
@@ -13,6 +14,14 @@ namespace {
 constexpr size_t default_window = 512;
 constexpr size_t least_window = 3;  // its second half then has one token to predict
 
+std::string report(const std::string& model, const std::string& lines, const Perplexity& result) {
+  std::vector<html::Point> points;
+  points.reserve(result.by_window.size());
+  for (const double value : result.by_window) points.push_back({points.size() + 1.0, value});
+  return html::page("Perplexity of " + model, "<pre>" + html::escaped(lines) + "</pre>" +
+                                                  html::chart("Window", "Perplexity", points));
+}
+
 }  // namespace
 
 int eval_perplexity(const Arguments& arguments) {
@@ -20,6 +29,7 @@ int eval_perplexity(const Arguments& arguments) {
   if (options.context && *options.context < least_window)
     throw UsageError("--context must be at least 3.");
   const MarkedText text = read_input(arguments.files, std::nullopt);
+  if (arguments.report) check_writable(*arguments.report);
   ModelFiles files(arguments.model, options);
   const Tokenizer tokenizer = files.tokenizer();
   const std::vector<Token> tokens = tokenizer.encode(text, true);
@@ -40,26 +50,30 @@ int eval_perplexity(const Arguments& arguments) {
   std::optional<Subject> baseline;
   if (arguments.against_f32) {
     options.quant = options.kv = "f32";
+    options.prefill = "dense";
     options.on_note = nullptr;
     baseline.emplace(exact.emplace(files, options).load());
   }
 
   const Perplexity result = measure_perplexity(
-      subject, baseline ? &*baseline : nullptr, tokens, window,
+      subject, model.prefill(), baseline ? &*baseline : nullptr, tokens, window,
       has_bos ? std::optional(tokens[0]) : std::nullopt, [](size_t done, size_t total) {
         show_progress("scored", done, total, fmt::format("{} of {} windows", done, total));
       });
+  std::string lines =
+      fmt::format("Perplexity: {:.4f} (window: {}; tokens scored: {})\n", result.perplexity,
+                  with_commas(window), with_commas(result.scored_tokens));
+  if (result.kl) lines += fmt::format("KL divergence from f32: {:.6f}\n", *result.kl);
+  if (arguments.report) write_file(*arguments.report, report(arguments.model, lines, result));
   if (arguments.json) {
     print_json({{"perplexity", result.perplexity},
                 {"kl", result.kl ? Json(*result.kl) : Json()},
                 {"scored_tokens", result.scored_tokens},
-                {"windows", result.windows},
+                {"windows", result.by_window.size()},
                 {"random_weights", options.random_weights}});
     return 0;
   }
-  print(fmt::format("Perplexity: {:.4f} (window: {}; tokens scored: {})\n", result.perplexity,
-                    with_commas(window), with_commas(result.scored_tokens)));
-  if (result.kl) print(fmt::format("KL divergence from f32: {:.6f}\n", *result.kl));
+  print(lines);
   return 0;
 }
 

@@ -1,0 +1,156 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+
+#include "api/sizing.h"
+#include "base/utf8.h"
+#include "cli/values.h"
+
+namespace sluice::cli {
+
+// Declares one command's flags.
+class Flags {
+ public:
+  Flags(CLI::App& parent, Arguments& arguments, const std::string& name, const std::string& purpose,
+        const std::string& example, int (*command)(const Arguments&))
+      : app_(*parent.add_subcommand(name, purpose)), arguments_(arguments) {
+    app_.footer("Example:\n  sluice " + example);
+    app_.callback([&arguments, command] { arguments.command = command; });
+    app_.add_option("MODEL", arguments.model,
+                    "A Hub name (org/name or org/name:Q4_K_M), a folder or a .gguf file")
+        ->required()
+        ->type_name("");
+    if (command != serve) flag("--json", arguments.json, "Print one JSON object");
+  }
+
+  CLI::Option* flag(const std::string& name, bool& target, const std::string& help) {
+    return app_.add_flag(name, target, help);
+  }
+
+  CLI::Option* value(const std::string& name, const std::string& type, const std::string& help,
+                     const std::function<void(const std::string&)>& take) {
+    return app_.add_option_function<std::string>(name, take, help)->type_name(type);
+  }
+
+  CLI::Option* text(const std::string& name, std::optional<std::string>& target,
+                    const std::string& help) {
+    return value(name, name.starts_with('-') ? "TEXT" : "", help,
+                 [&target, name](const std::string& given) {
+                   if (!is_utf8(given))
+                     throw UsageError(name + " is not UTF-8 text. Convert it to UTF-8.");
+                   target = given;
+                 });
+  }
+
+  CLI::Option* list(const std::string& name, const std::string& type,
+                    std::vector<std::string>& target, const std::string& help) {
+    return value(name, type, help, [](const std::string&) {})
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
+        ->each([&target](const std::string& given) { target.push_back(given); });
+  }
+
+  template <class Number, class Target>
+  void number(const std::string& name, Target& target, Number least, Number most,
+              const std::string& help) {
+    value(name, std::is_integral_v<Number> ? "N" : "X", help,
+          [=, &target](const std::string& given) {
+            const auto parsed = parse_number<Number>(given);
+            if (!parsed || !(*parsed >= least && *parsed <= most)) {
+              throw UsageError(fmt::format("{} must be a {}number from {} to {}, not \"{}\".", name,
+                                           std::is_integral_v<Number> ? "whole " : "", least, most,
+                                           given));
+            }
+            const Number number = *parsed;
+            target = number;
+          });
+  }
+
+  template <class Target>
+  CLI::Option* size(const std::string& name, Target& target, const std::string& help) {
+    return value(name, "SIZE", help,
+                 [name, &target](const std::string& given) { target = parse_size(name, given); });
+  }
+
+  // For a flag that has one value so far, which scripts may already spell out.
+  CLI::Option* only(const std::string& name, const std::string& choice, const std::string& help) {
+    return value(name, choice, help, [=](const std::string& given) {
+      if (given != choice)
+        throw UsageError(fmt::format("{} can only be {}, not \"{}\".", name, choice, given));
+    });
+  }
+
+  void memory_flags(const std::string& context_help) {
+    ModelOptions& options = arguments_.options;
+    value("--quant", "FORMAT",
+          "Weights: f32, f16, bf16, q8_0, q4_0 or q4_k_m (default q8_0, or a GGUF file's own)",
+          [&options](const std::string& given) { options.quant = given; });
+    value("--kv", "FORMAT", "Cache: f32, f16 or q8_0 (default f16)",
+          [&options](const std::string& given) { options.kv = given; });
+    number<size_t>("--context", options.context, 1, max_context, context_help);
+    size("--memory-limit", options.memory_limit,
+         "Memory that the model may take, such as 4GiB (default: what is available)");
+  }
+
+  void engine_flags(const std::string& context_help) {
+    ModelOptions& options = arguments_.options;
+    memory_flags(context_help);
+    number<size_t>("--threads", options.threads, 1, max_threads, "Default: one for each core");
+    number<size_t>("--chunk", options.chunk, 1, max_chunk,
+                   "Prompt rows a step (default: up to 256)");
+    only("--device", "cpu", "Where the model runs");
+    if (app_.get_name() != "layers") prefill_flags();
+    only("--memory", "full", "What the model attends to");
+    flag("--random-weights", options.random_weights,
+         "Time a shape without its weights; MODEL may be a config.json");
+  }
+
+  void prefill_flags() {
+    ModelOptions& options = arguments_.options;
+    value("--prefill", "MODE",
+          "dense (default); sparse drops tokens of a long prompt; auto does so where it is sooner",
+          [&options](const std::string& given) { options.prefill = given; });
+    const bool takes_list = app_.get_name() == "ruler";
+    value("--keep-mass", takes_list ? "P,..." : "P",
+          "The share of attention that survives a drop layer (default: the family's)",
+          [&arguments = arguments_, takes_list](const std::string& given) {
+            arguments.ruler.keep_masses = parse_keep_masses(given);
+            if (!takes_list && arguments.ruler.keep_masses.size() > 1)
+              throw UsageError("--keep-mass takes one number here. `eval ruler` compares several.");
+            arguments.options.keep_mass = arguments.ruler.keep_masses[0];
+          });
+    value("--drop-layers", "LIST", "Where tokens are dropped, from layer 0 (default: the family's)",
+          [&options](const std::string& given) { options.drop_layers = parse_drop_layers(given); });
+  }
+
+  CLI::Option* path(const std::string& name, std::optional<std::filesystem::path>& target,
+                    const std::string& help) {
+    return value(name, "PATH", help, [&target](const std::string& given) { target = given; });
+  }
+
+  void cache_flags() {
+    ModelOptions& options = arguments_.options;
+    CLI::Option* folder =
+        value("--cache-dir", "PATH", "Keep what has been read of prompts here, for later processes",
+              [&options](const std::string& given) { options.cache_dir = given; });
+    size("--cache-size", options.cache_size, "The most that --cache-dir may hold (default 8GiB)")
+        ->needs(folder);
+  }
+
+  void think_flag() {
+    value("--think", "on|off|N", "Thinking, or a budget of tokens for it (default: the template's)",
+          [&answer = arguments_.answer](const std::string& given) {
+            answer.thinking_budget = parse_number<size_t>(given);
+            if (!answer.thinking_budget && given != "on" && given != "off") {
+              throw UsageError(
+                  fmt::format("--think must be on, off or a number of tokens, not \"{}\".", given));
+            }
+            answer.think = given != "off" && answer.thinking_budget != 0;
+          });
+  }
+
+ private:
+  CLI::App& app_;
+  Arguments& arguments_;
+};
+
+}  // namespace sluice::cli

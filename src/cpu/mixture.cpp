@@ -1,0 +1,69 @@
+#include "cpu/mixture.h"
+
+#include <cmath>
+#include <map>
+#include <numeric>
+
+#include "base/math.h"
+#include "cpu/for_rows.h"
+
+namespace sluice::cpu {
+
+void ExpertMixer::choose(const Experts& op, std::span<const float> scores, Choice* choices) {
+  std::vector<uint32_t> ranked(scores.size());
+  std::iota(ranked.begin(), ranked.end(), 0);
+  // A damaged model's NaN must not break the order.
+  std::ranges::partial_sort(ranked, ranked.begin() + op.active, {}, [&](uint32_t i) {
+    return std::pair(std::isnan(scores[i]) ? 0 : -scores[i], i);
+  });
+  std::vector<float> weights(scores.size());
+  double total = exponentials(scores, scores[ranked[0]], 1, weights);
+  if (op.renormalises) {
+    total = 0;
+    for (size_t rank = 0; rank < op.active; ++rank) total += weights[ranked[rank]];
+  }
+  for (size_t rank = 0; rank < op.active; ++rank)
+    choices[rank] = {ranked[rank], static_cast<float>(weights[ranked[rank]] / total)};
+}
+
+void ExpertMixer::run(const Experts& op, size_t experts, std::span<const MixtureRow> rows) {
+  const size_t hidden = graph_.weights[op.up(0)].rows;
+  const size_t width = graph_.weights[op.up(0)].columns;
+  const size_t stride = round_up(hidden, lanes) + round_up(width, lanes);
+  choices_.resize(rows.size() * op.active);
+  values_.reserve(choices_.size() * stride * sizeof(float));
+  const auto hidden_row = [&](size_t choice) { return values_.floats() + choice * stride; };
+  const auto result = [&](size_t choice) { return hidden_row(choice) + round_up(hidden, lanes); };
+  for_rows(pool_, rows.size(),
+           [&](size_t i) { choose(op, {rows[i].scores, experts}, &choices_[i * op.active]); });
+
+  std::map<size_t, std::vector<size_t>> by_expert;
+  for (size_t i = 0; i < choices_.size(); ++i) by_expert[choices_[i].expert].push_back(i);
+  std::vector<MatmulRequest> ups;
+  std::vector<MatmulRequest> downs;
+  for (const auto& [expert, chosen] : by_expert) {
+    ups.push_back({{.main = weights_.product({op.up(expert)}),
+                    .gate = weights_.product({op.gate(expert)}),
+                    .activation = op.activation,
+                    .columns = width,
+                    .outputs = hidden}});
+    downs.push_back(
+        {{.main = weights_.product({op.down(expert)}), .columns = hidden, .outputs = width}});
+    for (const size_t choice : chosen) {
+      ups.back().input.push_back(rows[choice / op.active].input);
+      ups.back().out.push_back(hidden_row(choice));
+      downs.back().input.push_back(hidden_row(choice));
+      downs.back().out.push_back(result(choice));
+    }
+  }
+  matmuls_.run(ups);
+  matmuls_.run(downs);
+
+  for_rows(pool_, rows.size(), [&](size_t i) {
+    std::fill_n(rows[i].out, width, 0.0f);
+    for (size_t choice = i * op.active; choice < (i + 1) * op.active; ++choice)
+      kernels_.add_scaled(result(choice), choices_[choice].weight, width, rows[i].out);
+  });
+}
+
+}  // namespace sluice::cpu

@@ -1,0 +1,36 @@
+#include "engine/auto_prefill.h"
+
+#include <algorithm>
+
+namespace sluice {
+namespace {
+
+// A guess, since the selection is not known before its work is done.
+constexpr double surviving_share = 0.4;
+
+// A dense answer is worth a longer wait, and leaves nothing to be read later.
+constexpr double worthwhile_share = 0.85;
+
+}  // namespace
+
+bool sparse_is_sooner(const PrefixCache& cache, const RowCost& cost, const Sequence& empty,
+                      std::span<const Token> tokens, const SparsePrompt& prompt) {
+  const size_t cut = empty.graph().first_drop_layer().value();
+  const size_t layers = empty.graph().layers.size();
+  const LayerRange shallow{0, cut + 1};
+  const LayerRange deep{cut + 1, layers};
+  const size_t end = prompt.tokens();
+  const auto shallow_work = [&](size_t from) {
+    return cost.of_slots(cache.find(empty, {tokens, from}).length.value_or(from), end, shallow);
+  };
+  const size_t cached = cache.find(empty, {tokens}).length.value_or(0);
+  const double dense = shallow_work(cached) + cost.of_slots(cached, end, deep);
+
+  const auto dropped =
+      static_cast<size_t>(std::ranges::count(prompt.droppable, true) * (1 - surviving_share));
+  const double sparse = cost.of_slots(cached, prompt.lead, {0, layers}) +
+                        shallow_work(prompt.lead) + cost.of_slots(prompt.lead, end - dropped, deep);
+  return sparse < worthwhile_share * dense;
+}
+
+}  // namespace sluice

@@ -1,0 +1,56 @@
+#include "engine/reading.h"
+
+namespace sluice {
+
+using Kind = Stretch::Kind;
+
+Stretch Reading::next(std::span<const Token> tokens) const {
+  if (stages_) return stages_->next();
+  const auto [read, exact] = sequence_.extent();
+  const size_t layers = graph_.layers.size();
+  if (!sparse_ && exact < read)
+    return {Kind::catch_up, read - exact, {cut() + 1, layers}, exact, read};
+  if (!sparse_ || has_selected()) return {Kind::whole, tokens.size() - read, {0, layers}, read};
+  if (read < sparse_->lead) return {Kind::whole, sparse_->lead - read, {0, layers}, read};
+  return {Kind::shallow, sparse_->tokens() - read, {0, cut() + 1}, read};
+}
+
+size_t Reading::pages_for(std::span<const Token> tokens, size_t rows) const {
+  if (rows == 0) return 0;
+  if (stages_) return stages_->pages_for(rows);
+  const Stretch stretch = next(tokens);
+  return sequence_.pages_to_extend(stretch.layers, rows) +
+         (stretch.kind == Kind::shallow ? sequence_.pages_to_hold(rows) : 0);
+}
+
+RowGroup Reading::take(std::span<const Token> tokens, size_t rows) {
+  const Stretch stretch = next(tokens);
+  if (stretch.kind == Kind::catch_up) return sequence_.catch_up(rows);
+  if (stretch.kind == Kind::shallow)
+    return sequence_.extend_to_cut(tokens.subspan(stretch.first_slot, rows));
+  RowGroup group =
+      stages_ ? stages_->take(rows) : sequence_.extend(tokens.subspan(stretch.first_slot, rows), 0);
+  if (group.held_out.empty() && !group.weighed && group.positions.back() + 1 == tokens.size())
+    group.logit_rows = 1;
+  return group;
+}
+
+void Reading::finish(std::span<const float>& shares) {
+  if (stages_) {
+    stages_->finish(shares);
+    if (stages_->is_done()) stages_.reset();
+  } else if (sparse_ && !has_selected() && sequence_.tokens().size() == sparse_->tokens()) {
+    survival_ = stages_.emplace(graph_, pool_, sequence_, *sparse_).survival();
+  }
+  sequence_.slide_windows();
+}
+
+size_t Reading::progress() const {
+  const auto [read, exact] = sequence_.extent();
+  if (read == exact || (has_selected() && !stages_)) return read;
+  const double depth = stages_ ? stages_->depth() : cut() + 1;
+  return std::min(read - 1,
+                  exact + static_cast<size_t>((read - exact) * depth / graph_.layers.size()));
+}
+
+}  // namespace sluice

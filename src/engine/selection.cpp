@@ -1,0 +1,36 @@
+#include "engine/selection.h"
+
+#include <algorithm>
+
+namespace sluice {
+
+void BlockMasses::add(size_t rows, std::span<const float>& shares) {
+  for (size_t i = 0; i < rows * heads_; ++i, shares = shares.subspan(peaks_.size())) {
+    // In this order, a damaged model's NaN is passed over. It is reported when the logits come.
+    for (size_t block = 0; block < peaks_.size(); ++block)
+      peaks_[block] = std::max(peaks_[block], shares[block]);
+  }
+}
+
+std::vector<double> BlockMasses::mass_ahead(const std::vector<bool>& droppable) const {
+  const size_t blocks = peaks_.size();
+  const auto peak = [&](size_t block) {
+    return block < blocks && droppable[block] ? peaks_[block] : 0;
+  };
+  std::vector<std::pair<double, size_t>> ranked;
+  for (size_t block = 0; block < blocks; ++block) {
+    const double mass = std::max({peak(block), peak(block - 1) / 2, peak(block + 1) / 2});
+    if (droppable[block]) ranked.emplace_back(-mass, block);
+  }
+  std::ranges::sort(ranked);
+  std::vector<double> ahead(blocks);
+  double total = 0;
+  for (const auto& [negated, block] : ranked) {
+    ahead[block] = total;
+    total -= negated;
+  }
+  for (double& mass : ahead) mass = total > 0 ? mass / total : 0;
+  return ahead;
+}
+
+}  // namespace sluice
