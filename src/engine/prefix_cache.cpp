@@ -174,7 +174,8 @@ bool PrefixCache::take(Shortcut shortcut, Sequence& sequence, const Aim& aim) {
     const Band& band = bands_[index];
     if (pages.empty()) {
       while (pages.size() < band.pages()) pages.push_back(held.emplace_back(pool_.take()));
-      good = good && disk_->load(entry_of(shortcut.prefixes, aim.tokens, index, block), pages);
+      // Even after a damaged file, so that all the others are deleted and written again.
+      good &= disk_->load(entry_of(shortcut.prefixes, aim.tokens, index, block), pages);
     } else if (is_copied) {
       for (PageId& page : pages) page = held.emplace_back(pool_.take_copy(page));
     }

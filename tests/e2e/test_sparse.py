@@ -9,7 +9,7 @@ import pytest
 
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 TEXT = "".join(random.Random(1).choices("abcdefg \n", k=1800))
-ROOMY = ("--context", 4096)
+ROOMY = ("--context", 8192)
 SPARSE = ("--prefill", "sparse", "--keep-mass", 0.5)
 SHORT_RULER = ("--length", 1400, "--samples", 1, "--tasks", "niah_single_2,vt")
 
@@ -44,7 +44,8 @@ def test_tokens_are_dropped_unless_all_the_mass_is_kept(ask, name):
     kept = sparse["prefill"]["kept"]
     assert sparse["prefill"]["mode"] == "sparse"
     assert kept[0] == dense["prompt_tokens"] > kept[-1] > 512
-    assert sparse["logprobs"] != dense["logprobs"]
+    # After its drop layer, this Gemma has only a window, shorter than the end that always survives.
+    assert (sparse["logprobs"] == dense["logprobs"]) == (name == "gemma3")
     assert ask(name, "--prefill", "sparse", "--keep-mass", 1)["logprobs"] == dense["logprobs"]
     assert ask(name, *SPARSE, "--chunk", 7, "--threads", 3)["logprobs"] == sparse["logprobs"]
 
