@@ -157,12 +157,12 @@ ruler::Outcome RulerRun::run(const Progress& progress) {
   return outcome;
 }
 
-std::vector<ruler::Survey::Layer> RulerRun::survey(const Progress& progress) {
+ruler::Survey RulerRun::survey(const Progress& progress) {
   ruler::Survey survey;
   each_sample(progress, [&](const std::string&, uint64_t, const ruler::Sample& sample) {
     survey.add(model_.load(), tokenizer(), request_for(sample), sample.expected.at(0));
   });
-  return survey.layers(model_.graph());
+  return survey;
 }
 
 }  // namespace sluice

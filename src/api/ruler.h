@@ -29,7 +29,7 @@ class RulerRun {
   ruler::Outcome run(const Progress& progress);
 
   // For tasks with one needle.
-  std::vector<ruler::Survey::Layer> survey(const Progress& progress);
+  ruler::Survey survey(const Progress& progress);
 
   const Tokenizer& tokenizer() const { return prompter_.tokenizer(); }
 

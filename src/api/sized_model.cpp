@@ -13,7 +13,8 @@ Graph graph_for(ModelFiles& files, const ModelOptions& options) {
   Graph graph = files.graph(options.quant);
   if (!options.drop_layers.empty()) set_drop_layers(graph, options.drop_layers);
   graph.keep_mass = options.keep_mass.value_or(graph.keep_mass);
-  if (options.prefill != "dense" && options.drop_layers.empty() && !graph.drop_layers.empty() &&
+  const bool takes_defaults = options.drop_layers.empty() && !options.keep_mass;
+  if (options.prefill != "dense" && takes_defaults && !graph.drop_layers.empty() &&
       !graph.has_measured_dropping && options.on_note) {
     options.on_note(
         "Sparse prefill has not been tuned for this model, so its defaults drop little. `sluice "

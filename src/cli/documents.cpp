@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/utf8.h"
+#include "cli/commands.h"
 #include "eval/ruler/words.h"
 
 namespace sluice::cli {
@@ -30,10 +31,21 @@ std::vector<std::string> read_prose(const std::filesystem::path& path) {
   return sentences;
 }
 
-void check_writable(const std::filesystem::path& path) {
+void check_report(const Arguments& arguments) {
+  if (!arguments.report) return;
+  const std::filesystem::path& path = *arguments.report;
   const bool existed = std::filesystem::exists(std::filesystem::symlink_status(path));
   write_file(path, "", std::ios::app);
+  std::vector<std::filesystem::path> needed(arguments.files.begin(), arguments.files.end());
+  needed.insert(needed.end(), {arguments.model, arguments.haystack.value_or(""),
+                               arguments.ruler.results.value_or("")});
+  const bool is_needed = std::ranges::any_of(needed, [&](const std::filesystem::path& other) {
+    std::error_code missing;
+    return std::filesystem::equivalent(path, other, missing);
+  });
   if (!existed) std::filesystem::remove(path);
+  if (is_needed)
+    fail("--report would overwrite {}, which this command uses. Give another file.", path.string());
 }
 
 }  // namespace sluice::cli

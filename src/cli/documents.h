@@ -7,6 +7,8 @@
 
 namespace sluice::cli {
 
+struct Arguments;
+
 // The files, marked as data, and then the text, with an empty line between them. With neither, the
 // text is standard input.
 MarkedText read_input(const std::vector<std::string>& files,
@@ -15,7 +17,7 @@ MarkedText read_input(const std::vector<std::string>& files,
 // The sentences of a --haystack.
 std::vector<std::string> read_prose(const std::filesystem::path& path);
 
-// For a file that is written only after a long wait. It is left as it was.
-void check_writable(const std::filesystem::path& path);
+// A --report is written only after a long wait. Its file is left as it was.
+void check_report(const Arguments& arguments);
 
 }  // namespace sluice::cli

@@ -20,6 +20,9 @@ constexpr double sure_need = 0.6;
 // Later prompts will be harder than the worst of a few.
 constexpr double margin = 0.2;
 
+// With fewer needles, some layer finds them all by chance.
+constexpr size_t least_samples = 6;
+
 // The first such layer, and the first that is well after it. Nothing if there is none.
 std::optional<std::string> suggestion(const std::vector<Layer>& layers) {
   std::vector<size_t> chosen;
@@ -38,24 +41,31 @@ std::optional<std::string> suggestion(const std::vector<Layer>& layers) {
 }  // namespace
 
 int eval_layers(const Arguments& arguments) {
-  if (arguments.report) check_writable(*arguments.report);
+  check_report(arguments);
   RulerSettings settings = arguments.ruler;
   settings.tasks = {"niah_multikey_1"};
   settings.prose = read_prose(arguments.haystack.value());
   ModelOptions options = arguments.options;
   options.prefill = "sparse";
-  const Graph graph = ModelFiles(arguments.model, options).graph(options.quant);
+  Graph graph = ModelFiles(arguments.model, options).graph(options.quant);
   options.drop_layers = full_layers(graph);
   std::erase(options.drop_layers, graph.layers.size() - 1);
-  const std::vector<Layer> layers =
+  if (options.drop_layers.empty())
+    fail("{} has no layer at which tokens can be dropped.", arguments.model);
+  graph.drop_layers = options.drop_layers;
+  const ruler::Survey survey =
       RulerRun(arguments.model, options, settings).survey([](size_t done, size_t total) {
         show_progress("read", done, total, fmt::format("{} of {} samples", done, total));
       });
 
-  const std::optional<std::string> flags = suggestion(layers);
-  const std::string advice =
-      flags ? fmt::format("Try {}, and check it with `eval ruler --against dense`.", *flags)
-            : "No layer finds every needle. Keep the defaults, or use dense prefill.";
+  const std::vector<Layer> layers = survey.layers(graph);
+  std::optional<std::string> flags;
+  std::string advice = "Too few needles could have been dropped to tell. Raise --samples.";
+  if (survey.samples() >= least_samples) {
+    flags = suggestion(layers);
+    advice = flags ? fmt::format("Try {}, and check it with `eval ruler --against dense`.", *flags)
+                   : "No layer finds every needle. Keep the defaults, or use dense prefill.";
+  }
   Json json = {{"layers", Json::array()}, {"suggestion", flags ? Json(*flags) : Json()}};
   ruler::Table table = {{"Layer", "Usual need", "Worst need", "Blocks kept at the worst"}};
   std::vector<html::Point> points;

@@ -29,7 +29,7 @@ int eval_perplexity(const Arguments& arguments) {
   if (options.context && *options.context < least_window)
     throw UsageError("--context must be at least 3.");
   const MarkedText text = read_input(arguments.files, std::nullopt);
-  if (arguments.report) check_writable(*arguments.report);
+  check_report(arguments);
   ModelFiles files(arguments.model, options);
   const Tokenizer tokenizer = files.tokenizer();
   const std::vector<Token> tokens = tokenizer.encode(text, true);
@@ -43,6 +43,10 @@ int eval_perplexity(const Arguments& arguments) {
   options.context = window;
   SizedModel model(files, options);
   model.check_tokens(tokens);
+  if (options.prefill == "sparse" && !sparse_prompt(model.prefill(), window / 2)) {
+    fail("A window of {} tokens has nothing to drop. Give a --context and a text of {} or more.",
+         with_commas(window), with_commas(2 * (least_droppable + 2 * question_tokens)));
+  }
   const Subject subject = model.load();
 
   // Sized after the first model is loaded, so that both must fit.

@@ -73,6 +73,19 @@ ModelOptions baseline_of(ModelOptions options, const std::vector<std::string>& s
   return options;
 }
 
+// Such a run would take hours, and seem to show that nothing is lost.
+void refuse_idle_flags(const ModelOptions& ours, const ModelOptions& theirs, bool has_curve) {
+  const bool are_dense = ours.prefill == "dense" && theirs.prefill == "dense";
+  const auto drops = [](const ModelOptions& of) { return of.keep_mass || !of.drop_layers.empty(); };
+  if (are_dense && (drops(ours) || drops(theirs)))
+    throw UsageError("--keep-mass and --drop-layers need --prefill sparse.");
+  const auto setting = [](const ModelOptions& of) {
+    return std::tuple(of.prefill == "dense", of.keep_mass, of.drop_layers, of.quant, of.kv);
+  };
+  if (!has_curve && setting(ours) == setting(theirs))
+    throw UsageError("--against changes nothing. Add --prefill sparse, or name another setting.");
+}
+
 RulerSettings settings_of(const Arguments& arguments) {
   RulerSettings settings = arguments.ruler;
   const bool is_sparse = arguments.options.prefill != "dense";
@@ -80,6 +93,7 @@ RulerSettings settings_of(const Arguments& arguments) {
   if (has_curve && !is_sparse) throw UsageError("A list of --keep-mass needs --prefill sparse.");
   if (!arguments.against.empty()) {
     settings.baseline = baseline_of(arguments.options, arguments.against);
+    refuse_idle_flags(arguments.options, *settings.baseline, has_curve);
   } else if (is_sparse && (has_curve || arguments.report)) {
     settings.baseline = baseline_of(arguments.options, {"dense"});
   }
@@ -128,7 +142,7 @@ Json to_json(const Outcome& outcome, const Series& series) {
 
 int eval_ruler(const Arguments& arguments) {
   RulerSettings settings = settings_of(arguments);
-  if (arguments.report) check_writable(*arguments.report);
+  check_report(arguments);
   RulerRun run(arguments.model, arguments.options, std::move(settings));
   const Outcome outcome = run.run([](size_t done, size_t total) {
     show_progress("asked", done, total, fmt::format("{} of {} samples", done, total));
@@ -146,7 +160,7 @@ int eval_ruler(const Arguments& arguments) {
   } else {
     print(title + "\nBrackets hold 95% intervals.\n\n");
     print_table(table_of_tasks(outcome));
-    print("\n");
+    print(caveat(outcome) + "\n");
     print_table(table_of_settings(outcome));
   }
   if (arguments.report)

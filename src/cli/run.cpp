@@ -56,8 +56,8 @@ Answer stream(Generator& generator, Request request, const Arguments& arguments)
   if (answer.ttft_ms > long_prefill_ms && !arguments.options.cache_dir) {
     note(
         fmt::format("Reading the prompt took {:.0f} s. With --cache-dir FOLDER, another run on the "
-                    "same text would skip that.",
-                    answer.ttft_ms / 1000));
+                    "same text would skip {}.",
+                    answer.ttft_ms / 1000, answer.was_sparse ? "most of that" : "that"));
   }
   return answer;
 }

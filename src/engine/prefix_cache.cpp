@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 namespace sluice {
 namespace {
@@ -242,8 +243,8 @@ void PrefixCache::keep(std::span<const Token> tokens, std::vector<Part> parts) {
   const std::vector<PrefixTree::Block*> path =
       tree_.insert(tokens.first(std::min(tokens.size(), (parts.back().block + 1) * page_slots)));
   // Backwards, so that a prefix is evicted from its end.
-  for (auto part = parts.rbegin(); part != parts.rend(); ++part)
-    tree_.keep(*path[part->block], part->band, std::move(part->pages));
+  for (Part& part : std::views::reverse(parts))
+    tree_.keep(*path[part.block], part.band, std::move(part.pages));
 }
 
 void PrefixCache::save(std::span<const Token> tokens, std::span<const Part> parts) {

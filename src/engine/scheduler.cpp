@@ -35,9 +35,9 @@ bool Scheduler::Request::is_decoding() const {
   return ahead.kind == Kind::whole && ahead.first_slot + 1 == tokens.size();
 }
 
-// Held rows take pages that a dense request was not promised.
-bool Scheduler::can_stage(size_t prompt_tokens, size_t longest) const {
-  const size_t pages = sequence_pages(graph_, pool_.layout(), longest, settings_.max_rows) +
+// Held rows take pages that a dense request was not promised. They are gone before its answer.
+bool Scheduler::can_stage(size_t prompt_tokens) const {
+  const size_t pages = sequence_pages(graph_, pool_.layout(), prompt_tokens, settings_.max_rows) +
                        staging_pages(pool_.layout(), prompt_tokens);
   return graph_.first_drop_layer() && pages <= pool_.capacity();
 }
@@ -54,7 +54,7 @@ void Scheduler::add(RequestId id, std::vector<Token> prompt, size_t longest,
   }
   const size_t length = prompt.size();
   Request& request = requests_.emplace_back(Request{id, std::move(prompt), length});
-  if (can_stage(length, longest)) request.sparse = sparse_prompt(prefill, length);
+  if (can_stage(length)) request.sparse = sparse_prompt(prefill, length);
   request.is_automatic = prefill.mode == PrefillMode::automatic;
   request.is_undecided = request.is_automatic && request.sparse;
 }
@@ -71,6 +71,12 @@ void Scheduler::remove(RequestId id) {
                             (request->reading && request->next().rows == 0);
   if (request->reading) stop(*request);
   if (request->is_automatic && request->sparse && was_answered) {
+    const auto prompt_of = [](const Request& of) {
+      return std::span(of.tokens).first(of.prompt_tokens);
+    };
+    std::erase_if(backlog_, [&](const Request& other) {
+      return std::ranges::equal(prompt_of(other), prompt_of(*request));
+    });
     if (backlog_.size() == max_backlog) backlog_.pop_front();
     backlog_.push_back({.tokens = std::move(request->tokens),
                         .prompt_tokens = request->prompt_tokens,
@@ -164,7 +170,7 @@ bool Scheduler::skip_cached(Request& request, size_t& disk_pages) {
   const auto tokens = std::span(request.tokens).first(end - 1);
   const size_t lead = request.sparse ? request.sparse->lead : tokens.size();
   if (request.read.exact < lead && !skip(request, {tokens.first(lead)}, disk_pages)) return false;
-  const bool can_hold = request.sparse ? request.read.exact == lead : can_stage(end, end);
+  const bool can_hold = request.sparse ? request.read.exact == lead : can_stage(end);
   return !can_hold || skip(request, {tokens, request.read.exact}, disk_pages);
 }
 

@@ -101,7 +101,7 @@ class Scheduler {
     bool is_decoding() const;
   };
 
-  bool can_stage(size_t prompt_tokens, size_t longest) const;
+  bool can_stage(size_t prompt_tokens) const;
   void start_waiting();
   std::vector<Request*> skip_cached();
   bool skip_cached(Request& request, size_t& disk_pages);

@@ -13,6 +13,8 @@ constexpr auto style = R"(
 body { max-width: 62rem; margin: auto; padding: 1rem }
 h1 { font-size: 1.5rem; overflow-wrap: anywhere }
 h2 { font-size: 1.2rem; margin-top: 2rem }
+h3 { font-size: 1rem; margin-bottom: 0 }
+.legend span { display: inline-block; padding: 0 .5rem; border: 1px solid #8886 }
 .wide { overflow-x: auto }
 table { border-collapse: collapse; white-space: nowrap; font-variant-numeric: tabular-nums }
 th, td { padding: .2rem .7rem; text-align: right; border-bottom: 1px solid #8884 }
@@ -93,14 +95,22 @@ std::string chart(std::string_view x_title, std::string_view y_title,
         y.pixel(y.tick(i)), y.tick(i));
   }
   std::string line;
+  std::vector<std::pair<double, double>> labels;
   for (const Point& point : points) {
+    double rise = 8;
+    const auto collides = [&](const std::pair<double, double>& other) {
+      return std::abs(other.first - x.pixel(point.x)) < 40 &&
+             std::abs(other.second - (y.pixel(point.y) - rise)) < 12;
+    };
+    while (std::ranges::any_of(labels, collides)) rise += 12;
+    if (!point.label.empty()) labels.emplace_back(x.pixel(point.x), y.pixel(point.y) - rise);
     line += fmt::format("{}{:.1f} {:.1f}", line.empty() ? 'M' : 'L', x.pixel(point.x),
                         y.pixel(point.y));
     out += fmt::format(
         "<path opacity=.4 d='M{0:.1f} {2:.1f}V{3:.1f}' /><circle cx={0:.1f} cy={1:.1f} r=3 />"
-        "<text x={0:.1f} y={1:.1f} dy=-8>{4}</text>",
+        "<text x={0:.1f} y={1:.1f} dy=-{5}>{4}</text>",
         x.pixel(point.x), y.pixel(point.y), y.pixel(point.low), y.pixel(point.high),
-        escaped(point.label));
+        escaped(point.label), rise);
   }
   return fmt::format("{}<path d='{}' /></svg>\n", out, line);
 }

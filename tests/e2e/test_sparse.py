@@ -138,7 +138,11 @@ def test_ruler_refuses_before_it_works(refusal, models, document, tmp_path):
         return refusal("eval", "ruler", models / "llama", "--tasks", "vt", *flags, status=status)
 
     assert "another file" in message("--results", document)
+    assert "overwrite" in message("--haystack", document, "--report", document)
+    assert "overwrite" in message("--results", tmp_path / "new", "--report", tmp_path / "new")
     assert document.read_text() == TEXT
+    assert "changes nothing" in message("--against", "dense", status=2)
+    assert "--prefill sparse" in message("--keep-mass", 0.5, "--against", "f32", status=2)
     assert "Cannot write" in message("--report", tmp_path / "no" / "page.html")
     assert "too short" in message("--length", 50)
     assert "--against" in message("--against", "quant=q3", status=2)
@@ -163,11 +167,20 @@ def test_reports_have_charts_and_keep_text_as_text(sluice, ruler, models, docume
     document.write_text("A <script>alert(1)</script> & more. " * 50)
     ruler(*SHORT_RULER, *SPARSE, "--haystack", document, "--report", page)
     tags = Tags(page)
-    assert tags.names.count("svg") == tags.names.count("details") == 2
+    assert (tags.names.count("svg"), tags.names.count("details")) == (2, 2 * 4)
+    assert "dropped at layer 1" in tags.text and "50 or less on niah_single_2, vt" in tags.text
     assert "script" not in tags.names and "<script>alert(1)</script> & more" in tags.text
     for command in (("perplexity", "--file"), ("layers", "--length", 1200, "--haystack")):
         sluice("eval", *command, document, models / "qwen3_5", "--report", page)
         assert Tags(page).names.count("svg") == 1
+
+
+def test_what_would_measure_nothing_is_not_reported(sluice, refusal, models, document):
+    model = models / "qwen3_5"
+    assert "2,048" in refusal("eval", "perplexity", model, "--file", document, *SPARSE)
+    survey = ("--haystack", document, "--length", 2400)
+    assert "Raise --samples" in sluice("eval", "layers", model, *survey, "--samples", 3).stdout
+    assert "no layer" in refusal("eval", "layers", models / "mistral", *survey)
 
 
 @pytest.mark.real_model

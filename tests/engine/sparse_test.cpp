@@ -146,7 +146,10 @@ TEST_P(Sparse, AutoReadsTheRestWhenIdleAndThenAnswersDensely) {
   const auto executor = model.on_cpu();
   const Reply dense = Desk(model, *executor, roomy).ask(question(model, 2000, 2, {}));
   Desk desk(model, *executor, roomy);
-  EXPECT_FALSE(desk.ask(question(model, 2000, 1, PrefillMode::automatic)).kept.empty());
+  const Request first = question(model, 2000, 1, PrefillMode::automatic);
+  desk.engine.submit(first);
+  EXPECT_FALSE(desk.ask(first).kept.empty());
+  EXPECT_EQ(desk.engine.load().backlog, 1);
   while (desk.engine.has_backlog()) desk.step();
   EXPECT_EQ(desk.ask(question(model, 2000, 2, PrefillMode::automatic)), dense);
   EXPECT_GE(desk.cached, 1984);

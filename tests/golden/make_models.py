@@ -60,7 +60,7 @@ GEMMA_ROPE = {
 }
 MIXTURE = {"num_experts": 6, "num_experts_per_tok": 2, "moe_intermediate_size": 32}
 # Two key heads of two value heads each, so that the orders of heads differ between formats.
-HYBRID = SMALL | {
+HYBRID: dict[str, Any] = SMALL | {
     "num_hidden_layers": 3,
     "layer_types": ["linear_attention", "full_attention", "linear_attention"],
     "head_dim": 16,

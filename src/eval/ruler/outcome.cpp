@@ -1,5 +1,7 @@
 #include "eval/ruler/outcome.h"
 
+#include <fmt/ranges.h>
+
 #include <numeric>
 
 #include "base/error.h"
@@ -88,6 +90,18 @@ Table table_of_settings(const Outcome& outcome) {
   }
   for (const Series& series : outcome.settings) add(series);
   return table;
+}
+
+std::string caveat(const Outcome& outcome) {
+  std::vector<std::string> weak;
+  for (const std::string& task : outcome.tasks) {
+    if (outcome.baseline && figures(outcome, *outcome.baseline, task).score <= 50)
+      weak.push_back(task);
+  }
+  if (weak.empty()) return "";
+  return fmt::format(
+      "The baseline scores 50 or less on {}. Two wrong answers agree, so go by KL there.\n",
+      fmt::join(weak, ", "));
 }
 
 }  // namespace sluice::ruler

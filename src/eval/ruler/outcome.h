@@ -56,4 +56,7 @@ using Table = std::vector<std::vector<std::string>>;
 Table table_of_tasks(const Outcome& outcome);
 Table table_of_settings(const Outcome& outcome);
 
+// A line that names the tasks on which the comparison shows nothing, if there are any.
+std::string caveat(const Outcome& outcome);
+
 }  // namespace sluice::ruler

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/error.h"
 #include "eval/html.h"
@@ -48,10 +49,42 @@ std::string with_marks(std::string_view text, const std::vector<std::string>& ex
   return out;
 }
 
-std::string shaded(const Question& question, const Attempt& attempt, const Tokenizer& tokenizer) {
+// One scale of blue for every prompt of the page.
+class Shades {
+ public:
+  explicit Shades(const Outcome& outcome)
+      : layers_(outcome.settings[0].attempts[0].survival.kept.size()), depths_{layers_} {
+    for (const Series& series : outcome.settings) {
+      for (const Attempt& attempt : series.attempts)
+        depths_.insert(attempt.survival.depths.begin(), attempt.survival.depths.end());
+    }
+  }
+
+  // A span's start, whose style is left open.
+  std::string tag(size_t depth) const {
+    const size_t least = std::min(*depths_.begin(), layers_ - 1);
+    return fmt::format("<span class=shade title='{}' style='--depth:{:.2f}", meaning(depth),
+                       static_cast<double>(depth - least) / (layers_ - least));
+  }
+
+  std::string legend() const {
+    std::string out = "<p class=legend>";
+    for (const size_t depth : depths_) out += tag(depth) + "'>" + meaning(depth) + "</span> ";
+    return out + "</p>";
+  }
+
+ private:
+  std::string meaning(size_t depth) const {
+    return depth == layers_ ? "kept" : fmt::format("dropped at layer {}", depth - 1);
+  }
+
+  size_t layers_;
+  std::set<size_t> depths_;
+};
+
+std::string shaded(const Question& question, const std::string& setting, const Attempt& attempt,
+                   const Shades& shades, const Tokenizer& tokenizer) {
   const std::vector<uint16_t>& depths = attempt.survival.depths;
-  const size_t layers = attempt.survival.kept.size();
-  const size_t least = std::min<size_t>(std::ranges::min(depths), layers - 1);
   Detokenizer detokenizer(tokenizer, true);
   std::string strip;
   std::string prompt;
@@ -59,16 +92,14 @@ std::string shaded(const Question& question, const Attempt& attempt, const Token
     std::string text;
     for (; end < depths.size() && depths[end] == depths[begin]; ++end)
       text += detokenizer.push(question.prompt.at(end));
-    const std::string tag = fmt::format(
-        "<span class=shade title='{} of {} layers' style='--depth:{:.2f}", depths[begin], layers,
-        static_cast<double>(depths[begin] - least) / (layers - least));
+    const std::string tag = shades.tag(depths[begin]);
     strip += fmt::format("{};flex:{}'></span>", tag, end - begin);
     prompt += fmt::format("{}'>{}</span>", tag, with_marks(text, question.expected));
   }
   return fmt::format(
       "<details><summary>{}: {} of {} tokens reach the last layer<span class=strip>{}</span>"
       "</summary><p>Expected: {}<p>Answer: {}<div class=prompt>{}</div></details>\n",
-      escaped(question.task), with_commas(attempt.survival.kept.back()), with_commas(depths.size()),
+      escaped(setting), with_commas(attempt.survival.kept.back()), with_commas(depths.size()),
       strip, escaped(fmt::to_string(fmt::join(question.expected, ", "))), escaped(attempt.answer),
       prompt);
 }
@@ -81,13 +112,18 @@ std::string report(const Outcome& outcome, const Tokenizer& tokenizer, std::stri
       "<p>Every figure is measured. Times are medians, and brackets hold 95% intervals.</p>" +
       html::table(table_of_settings(outcome)) + curves(outcome) +
       fmt::format("<h2>Tasks with {}</h2>", escaped(chosen.label)) +
-      html::table(table_of_tasks(outcome));
+      html::table(table_of_tasks(outcome)) + "<p>" + escaped(caveat(outcome)) + "</p>";
   if (!chosen.keep_mass) return html::page(title, body);
   body +=
-      "<h2>What survived</h2><p>The first prompt of each task. The stronger the blue, the more "
-      "layers a token passed. Open one to read it, with the expected strings marked.</p>";
-  for (size_t i = 0; i < outcome.tasks.size(); ++i)
-    body += shaded(outcome.questions[i], chosen.attempts[i], tokenizer);
+      "<h2>What survived</h2><p>The first prompt of each task. Open one to read it, with the "
+      "expected strings marked.</p>";
+  const Shades shades(outcome);
+  body += shades.legend();
+  for (size_t i = 0; i < outcome.tasks.size(); ++i) {
+    body += "<h3>" + escaped(outcome.tasks[i]) + "</h3>";
+    for (const Series& series : outcome.settings)
+      body += shaded(outcome.questions[i], series.label, series.attempts[i], shades, tokenizer);
+  }
   return html::page(title, body);
 }
 

@@ -10,7 +10,8 @@ namespace sluice::ruler {
 void Survey::add(const Subject& subject, const Tokenizer& tokenizer, Request request,
                  const std::string& needle) {
   request.prefill.keep_mass = 1;
-  if (!sparse_prompt(request.prefill, request.prompt.size()))
+  const std::optional<SparsePrompt> sparse = sparse_prompt(request.prefill, request.prompt.size());
+  if (!sparse)
     fail("A prompt of {} tokens has too little to drop. Raise --length.", request.prompt.size());
   std::string text;
   std::vector<size_t> ends;
@@ -20,16 +21,16 @@ void Survey::add(const Subject& subject, const Tokenizer& tokenizer, Request req
   const size_t at = text.find(needle);
   if (at == std::string::npos)
     fail("This model's tokenizer changes numbers, so none can be found.");
-  const auto block_of = [&](size_t byte) {
-    return (std::ranges::upper_bound(ends, byte) - ends.begin()) / page_slots;
-  };
+  const size_t first = std::ranges::upper_bound(ends, at) - ends.begin();
+  const size_t last = std::ranges::upper_bound(ends, at + needle.size() - 1) - ends.begin();
+  if (!sparse->droppable[first] && !sparse->droppable[last]) return;
   PagePool pool(subject.executor, subject.settings.pages);
   const PromptReader reader(subject, pool, request.prompt, request.prefill);
-  prompts_.push_back(
-      {reader.survival().mass_ahead, block_of(at), block_of(at + needle.size() - 1)});
+  prompts_.push_back({reader.survival().mass_ahead, first / page_slots, last / page_slots});
 }
 
 std::vector<Survey::Layer> Survey::layers(const Graph& graph) const {
+  if (prompts_.empty()) fail("Every needle lay where nothing is dropped. Raise --samples.");
   std::vector<Layer> layers;
   for (size_t i = 0; i < graph.drop_layers.size(); ++i) {
     std::vector<double> needs;

@@ -15,9 +15,11 @@ class Survey {
     double kept;  // the mean share of the blocks that survive at the worst need
   };
 
+  // A prompt whose needle lies where nothing is dropped shows nothing, and is not counted.
   void add(const Subject& subject, const Tokenizer& tokenizer, Request request,
            const std::string& needle);
 
+  size_t samples() const { return prompts_.size(); }
   std::vector<Layer> layers(const Graph& graph) const;
 
  private:

@@ -49,6 +49,19 @@ def test_auto_answers_first_and_reads_the_rest_when_idle(serve, models):
     assert bits(second) == bits(ask(serve(models / "qwen3_5", *FLAGS), "How?"))
 
 
+def test_auto_is_dense_when_little_would_be_dropped(serve, models):
+    server = serve(models / "qwen3_5", *FLAGS, "--prefill", "auto")
+    assert ask(server, "Why?", keep_mass=0.999).prefill["mode"] == "dense"
+
+
+def test_room_for_a_long_answer_does_not_make_a_prompt_dense(serve, models):
+    server = serve(models / "llama", "--cache-tokens", 8192, "--context", 8192)
+    reply = server.complete(
+        DOCUMENT[:1200], max_tokens=6992, stop=list("abcdefgl"), extra_body={"prefill": "sparse"}
+    )
+    assert reply.prefill["mode"] == "sparse"
+
+
 def test_a_stream_says_which_prefill_it_got(serve, models):
     server = serve(models / "qwen3_5", *FLAGS, "--prefill", "sparse")
     for prompt, mode in ((DOCUMENT, "sparse"), ("Hello", "dense")):
