@@ -93,6 +93,18 @@ void Picker::multiply(const Query& query, const std::byte* page, const std::byte
   }
 }
 
+// Most of the scoring in a long context is this case, so one kernel does all of it.
+void Picker::score_bounds(const Query& query, const std::byte* page, const std::byte* next,
+                          size_t head, std::span<double> scores) const {
+  const size_t entries = index_.layout.entries_of(head);
+  const size_t steps = index_.layout.steps_of(head);
+  __builtin_prefetch(next + steps);
+  kernels_.score_bounds({page + entries, scores.size()},
+                        reinterpret_cast<const float*>(page + steps),
+                        {reinterpret_cast<const std::byte*>(query.codes.data()), vectors_},
+                        index_.layout.entry_bytes, next + entries, scores.data());
+}
+
 // A page's entries lie together, so it takes every head of one page before the next.
 void Picker::score(const PickRow& row, size_t first_page, size_t end_page,
                    std::span<Query> heads) const {
@@ -105,6 +117,10 @@ void Picker::score(const PickRow& row, size_t first_page, size_t end_page,
     const std::byte* next = index_.page(pages[std::min(page + 1, end_page - 1)]);
     for (size_t head = 0; head < heads.size(); ++head) {
       Query& query = heads[head];
+      if (op_.scorer == Scorer::bound && !index_.in_floats) {
+        score_bounds(query, bytes, next, head, std::span(query.scores).subspan(first, count));
+        continue;
+      }
       multiply(query, bytes, next, head, count, products.data());
       for (size_t e = 0; e < count; ++e) {
         const auto of_entry = std::span(products).subspan(e * vectors_, vectors_);

@@ -40,6 +40,8 @@ class Picker {
   Query query(const PickRow& row, size_t head) const;
   void multiply(const Query& query, const std::byte* page, const std::byte* next, size_t head,
                 size_t entries, double* products) const;
+  void score_bounds(const Query& query, const std::byte* page, const std::byte* next, size_t head,
+                    std::span<double> scores) const;
   void score(const PickRow& row, size_t first_page, size_t end_page, std::span<Query> heads) const;
   std::vector<uint32_t> select(const PickRow& row, const Query& query) const;
   void run_together(std::span<const PickRow* const> rows, Profile* profile) const;

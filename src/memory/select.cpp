@@ -29,10 +29,15 @@ double floor_of_best(std::span<const double> scores, size_t count) {
 
 std::vector<uint32_t> top_k(std::span<const double> scores, size_t count) {
   const double floor = floor_of_best(scores, count);
-  std::vector<std::pair<double, uint32_t>> ranked;
+  // Every index is written and few are kept, which also takes no branch.
+  std::vector<uint32_t> reaching(scores.size());
+  size_t found = 0;
   for (uint32_t i = 0; i < scores.size(); ++i) {
-    if (rank_of(scores[i]) >= floor) ranked.emplace_back(-rank_of(scores[i]), i);
+    reaching[found] = i;
+    found += !(scores[i] < floor);
   }
+  std::vector<std::pair<double, uint32_t>> ranked(found);
+  for (size_t i = 0; i < found; ++i) ranked[i] = {-rank_of(scores[reaching[i]]), reaching[i]};
   std::vector<uint32_t> best(std::min(count, scores.size()));
   const auto end = ranked.begin() + std::ssize(best);
   std::nth_element(ranked.begin(), end, ranked.end());

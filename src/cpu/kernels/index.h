@@ -51,9 +51,9 @@ inline void copy_slot(const HeadLayout& layout, const std::byte* from, size_t fr
 }
 
 // Two products of 7-bit and 8-bit codes fit in int16, and a sum of 1,024 is exact in a float.
-template <size_t height>
+template <size_t height, class Product>
 SLUICE_INLINE void score_entry(const std::byte* entry, const std::byte* queries, size_t width,
-                               const std::byte* next, double* products) {
+                               const std::byte* next, Product* products) {
   Ints sums[height];
   for_tile<height, 1>([&](size_t q, size_t) { sums[q] = splat_word(0); });
   for (size_t i = 0; i < width; i += vector_bytes) {
@@ -77,6 +77,26 @@ inline void score_codes(Codes entries, Codes queries, size_t width, const std::b
                             next + e * width, products + e * queries.count + q);
       }
     });
+  }
+}
+
+inline void score_bounds(Codes entries, const float* steps, Codes queries, size_t width,
+                         const std::byte* next, double* scores) {
+  for (size_t e = 0; e < entries.count; ++e) {
+    const std::byte* entry = entries.bytes + e * width;
+    // Integers, whose maximum takes no branch. One would be mispredicted half of the time.
+    int32_t best = INT32_MIN;
+    int32_t products[2];
+    for (size_t q = 0; q < queries.count; q += 2) {
+      if (q + 1 < queries.count) {
+        score_entry<2>(entry, queries.bytes + q * width, width, next + e * width, products);
+        best = best > products[1] ? best : products[1];
+      } else {
+        score_entry<1>(entry, queries.bytes + q * width, width, next + e * width, products);
+      }
+      best = best > products[0] ? best : products[0];
+    }
+    scores[e] = static_cast<double>(best) * steps[e];
   }
 }
 

@@ -135,6 +135,9 @@ struct Kernels {
   // many entries from `next` meanwhile.
   void (*score_codes)(Codes entries, Codes queries, size_t width, const std::byte* next,
                       double* products);
+  // For each entry, the greatest of those products times its step.
+  void (*score_bounds)(Codes entries, const float* steps, Codes queries, size_t width,
+                       const std::byte* next, double* scores);
 
   // `rows` has `taps` rows, the oldest first; `weights` is packed.
   void (*convolve)(const float* const* rows, const float* weights, size_t taps, size_t count,

@@ -27,6 +27,7 @@ constexpr Kernels table() {
           .key_products = key_products,
           .copy_slot = copy_slot,
           .score_codes = score_codes,
+          .score_bounds = score_bounds,
           .convolve = convolve,
           .delta_rule = delta_rule,
           .dot = dot,
