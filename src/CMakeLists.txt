@@ -14,7 +14,7 @@ sluice_library(base LINKS fmt::fmt Threads::Threads PkgConfig::utf8proc PkgConfi
 sluice_library(tensor USES base)
 # These have loops over every weight or logit, which the compiler makes vectors of only at -O3.
 set_source_files_properties(base/math.cpp tensor/decode.cpp tensor/encode.cpp engine/sampler.cpp
-                            memory/entries.cpp PROPERTIES COMPILE_OPTIONS -O3)
+                            memory/entries.cpp dataflow/arithmetic.cpp PROPERTIES COMPILE_OPTIONS -O3)
 
 sluice_library(formats USES tensor LINKS nlohmann_json::nlohmann_json CURL::libcurl OpenSSL::Crypto)
 
@@ -43,9 +43,13 @@ sluice_library(plan USES runtime)
 file(GLOB hardware_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/hardware/*.json)
 embed_text(sluice_plan hardware_files.inc ${hardware_files})
 
+sluice_library(dataflow USES plan LINKS PkgConfig::cbc ${CMAKE_DL_LIBS})
+file(GLOB_RECURSE rtl_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/rtl/*.sv)
+embed_text(sluice_dataflow rtl_files.inc ${rtl_files})
+
 sluice_library(engine USES plan text)
 
-sluice_library(eval USES engine)
+sluice_library(eval USES engine dataflow)
 
 sluice_library(retrieval USES engine LINKS SQLite::SQLite3 PkgConfig::gumbo ${STEMMER})
 

@@ -16,6 +16,9 @@ struct ModelOptions {
   std::optional<std::string> quant;
   /// The cache's format: f32, f16 or q8_0.
   std::string kv = "f16";
+  /// cpu, or a folder of `sluice compile`: sim:DIR runs its RTL in Verilator, and emulate:DIR gives
+  /// the same bits in software.
+  std::string device = "cpu";
   std::optional<size_t> threads;
   /// Prompt rows a step.
   std::optional<size_t> chunk;
@@ -55,6 +58,8 @@ struct ModelOptions {
   /// Told of things that a person might want to know, such as the size of a download.
   std::function<void(std::string_view note)> on_note;
   std::function<void(std::string_view file, uint64_t bytes, uint64_t total)> on_download;
+  /// For sim:DIR, the cycles of the current step. The two are equal when it ends.
+  std::function<void(uint64_t cycles, uint64_t expected)> on_simulation;
 };
 
 /// What is left unset comes from the model's generation_config.json and its chat template.

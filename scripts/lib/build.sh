@@ -3,7 +3,8 @@
 build_packages=(
   g++ cmake ninja-build pkg-config ca-certificates libfmt-dev nlohmann-json3-dev libcli11-dev
   libcurl4-openssl-dev libssl-dev libpcre2-dev libutf8proc-dev libedit-dev libxxhash-dev
-  libjs-marked libsqlite3-dev libstemmer-dev libgumbo-dev poppler-utils
+  libjs-marked libsqlite3-dev libstemmer-dev libgumbo-dev poppler-utils coinor-libcbc-dev
+  zlib1g-dev verilator make
 )
 # Debian 12's default Boost is too old.
 if grep -qsx VERSION_CODENAME=bookworm /etc/os-release; then

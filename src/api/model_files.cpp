@@ -21,7 +21,9 @@ constexpr auto generation_file = "generation_config.json";
 constexpr std::string_view turn_endings[] = {"<|im_end|>", "<|endoftext|>",   "<|eot_id|>",
                                              "<|eom_id|>", "<|end_of_text|>", "<end_of_turn>"};
 
-bool holds_json(const std::filesystem::path& path) {
+}  // namespace
+
+bool is_bare_config(const std::filesystem::path& path) {
   if (!std::filesystem::is_regular_file(path) || path.extension() == ".gguf") return false;
   const File file(path);
   const std::string start = file.read(0, std::min<uint64_t>(file.size(), 64));
@@ -29,12 +31,10 @@ bool holds_json(const std::filesystem::path& path) {
   return first != std::string::npos && start[first] == '{';
 }
 
-}  // namespace
-
 ModelFiles::ModelFiles(const std::string& name, const ModelOptions& options, bool refresh)
     : name_(name), random_weights_(options.random_weights) {
   check_options(options);
-  if (holds_json(name)) {
+  if (is_bare_config(name)) {
     if (!random_weights_)
       fail("{} has no weights. Name the model's folder, or add --random-weights to time its shape.",
            name);

@@ -12,6 +12,9 @@
 
 namespace sluice {
 
+// A config.json under any name, and not a model's folder or GGUF file.
+bool is_bare_config(const std::filesystem::path& path);
+
 // A model's parts, from whichever kind of file holds them. Each is read, and downloaded, only when
 // it is asked for.
 class ModelFiles {

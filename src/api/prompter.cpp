@@ -124,6 +124,8 @@ void Prompter::check_length(size_t prompt_tokens) const {
           ? (graph.position_limit()
                  ? "Shorten it: no --context takes this model further"
                  : "Shorten it, or raise --context beyond what the model was trained on")
+      : model_.accelerator() && context() == model_.accelerator()->context_bound()
+          ? "Shorten it, or compile the design with a larger --context"
       : context_was_given_ ? "Raise --context, or shorten it"
                            : "That is all that fits in memory: try --kv q8_0, a smaller --quant or "
                              "a higher --memory-limit";

@@ -33,20 +33,26 @@ Graph graph_for(ModelFiles& files, const ModelOptions& options) {
 
 SizedModel::SizedModel(ModelFiles& files, const ModelOptions& options, size_t sequences)
     : files_(files),
+      accelerator_(Accelerator::open(options)),
       memory_(files, options),
-      graph_(memory_.applied_to(graph_for(files, options))),
-      sizing_(size_for(graph_, options, sequences)),
+      graph_(accelerator_ ? accelerator_->graph(files)
+                          : memory_.applied_to(graph_for(files, options))),
+      sizing_(size_for(graph_, settled(options), sequences)),
       prefill_(options.prefill) {
+  if (accelerator_) accelerator_->limit_pages(sizing_.executor, sequences);
   prefill();
 }
 
 SizedModel::SizedModel(ModelFiles& files, const ModelOptions& options,
                        const std::optional<Sharing>& sharing)
     : files_(files),
+      accelerator_(Accelerator::open(options)),
       memory_(files, options),
-      graph_(memory_.applied_to(graph_for(files, options))),
-      sizing_(sharing ? size_for(graph_, options, *sharing) : size_for(graph_, options)),
+      graph_(accelerator_ ? accelerator_->graph(files)
+                          : memory_.applied_to(graph_for(files, options))),
+      sizing_(sharing ? size_for(graph_, settled(options), *sharing) : size_for(graph_, settled(options))),
       prefill_(options.prefill) {
+  if (accelerator_) accelerator_->limit_pages(sizing_.executor, 1);
   prefill();
 }
 
@@ -54,8 +60,10 @@ Subject SizedModel::load(Digest* fingerprint) {
   if (!executor_) {
     const std::unique_ptr<const WeightSource> weights = memory_.weights(graph_);
     const Fingerprint hashed(*weights);
-    executor_ = cpu::make_executor(graph_, fingerprint ? hashed : *weights, sizing_.executor,
-                                   *cpu::chosen_isa().kernels);
+    const WeightSource& source = fingerprint ? hashed : *weights;
+    executor_ = accelerator_ ? accelerator_->make_executor(files_, graph_, source, sizing_.executor)
+                             : cpu::make_executor(graph_, source, sizing_.executor,
+                                                  *cpu::chosen_isa().kernels);
     if (fingerprint) *fingerprint = hashed.finish(graph_, *executor_, sizing_.executor);
   }
   return {graph_, *executor_, sizing_.executor};
@@ -65,6 +73,8 @@ Prefill SizedModel::prefill(const AnswerOptions& options) const {
   const std::string name = options.prefill.value_or(prefill_);
   check_prefill(name, options.keep_mass);
   const PrefillMode mode = prefill_mode_named(name).value();
+  if (mode == PrefillMode::sparse && accelerator_)
+    fail("A compiled design reads every token. Ask for dense prefill.");
   if (mode == PrefillMode::sparse && graph_.drop_layers.empty()) {
     fail(
         "{} cannot be read sparsely, since no layer before its last attends to the whole prompt. "

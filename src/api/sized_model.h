@@ -1,5 +1,6 @@
 #pragma once
 
+#include "api/accelerator.h"
 #include "api/model_memory.h"
 #include "api/sizing.h"
 #include "base/digest.h"
@@ -26,6 +27,7 @@ class SizedModel {
 
   const Graph& graph() const { return graph_; }
   const Sizing& sizing() const { return sizing_; }
+  const std::optional<Accelerator>& accelerator() const { return accelerator_; }
   const SegmentMemory* segments() const { return memory_.segments(); }
 
   // Before it is loaded.
@@ -41,7 +43,12 @@ class SizedModel {
   void check_tokens(std::span<const Token> tokens) const;
 
  private:
+  const ModelOptions& settled(const ModelOptions& options) const {
+    return accelerator_ ? accelerator_->options() : options;
+  }
+
   ModelFiles& files_;
+  std::optional<Accelerator> accelerator_;
   ModelMemory memory_;
   Graph graph_;
   Sizing sizing_;

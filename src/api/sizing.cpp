@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "api/accelerator.h"
 #include "api/memory_kind.h"
 #include "base/error.h"
 #include "base/machine.h"
@@ -19,16 +20,14 @@ void check_count(std::string_view flag, std::optional<size_t> value, size_t most
     fail("{} must be from 1 to {}.", flag, with_commas(most));
 }
 
-size_t wanted_context(const Graph& graph, const ModelOptions& options) {
-  const size_t context = options.context.value_or(graph.trained_context);
+}  // namespace
+
+void check_positions(const Graph& graph, size_t context) {
   if (const auto limit = graph.position_limit(); limit && context > *limit) {
     fail("This model has only {} positions, so it cannot take {} tokens.", with_commas(*limit),
          with_commas(context));
   }
-  return context;
 }
-
-}  // namespace
 
 Format kv_format(const std::string& name) {
   for (const Format format : cache_formats) {
@@ -49,6 +48,7 @@ void check_options(const ModelOptions& options) {
   check_memory_options(options);
   if (options.quant) check_quantisation(*options.quant);
   kv_format(options.kv);
+  check_device(options);
   check_count("--threads", options.threads, max_threads);
   check_count("--chunk", options.chunk, max_chunk);
   check_count("--context", options.context, max_context);
@@ -65,7 +65,8 @@ struct Fit {
 
 // For `sequences` whole contexts, and steps in which `outputs` rows want logits.
 Fit fit(const Graph& graph, const ModelOptions& options, size_t sequences, size_t outputs) {
-  const size_t wanted = wanted_context(graph, options);
+  const size_t wanted = options.context.value_or(graph.trained_context);
+  check_positions(graph, wanted);
   const Format kv = kv_format(options.kv);
   const auto needs_at = [&](Format cache) {
     return plan::MemoryNeeds(

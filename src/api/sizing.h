@@ -12,6 +12,7 @@ constexpr size_t max_context = size_t{1} << 24;  // a position must be exact as 
 // Fails for a setting that no model could use.
 void check_options(const ModelOptions& options);
 void check_prefill(const std::string& mode, std::optional<double> keep_mass);
+void check_positions(const Graph& graph, size_t context);
 
 Format kv_format(const std::string& name);
 

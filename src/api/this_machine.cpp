@@ -31,12 +31,11 @@ size_t threads_of(const ModelOptions& options) { return options.threads.value_or
 
 // Empty if the user has no home.
 fs::path calibration_path(size_t threads) {
-  const char* cache = std::getenv("XDG_CACHE_HOME");
-  const char* home = std::getenv("HOME");
-  if (!(cache && *cache) && !(home && *home)) return {};
+  const fs::path cache = cache_folder();
+  if (cache.empty()) return {};
   // Machines may share a home folder.
   const Digest machine = Digest().then_all(processor_name()).then(usable_cores());
-  return (cache && *cache ? fs::path(cache) : fs::path(home) / ".cache") / "sluice" / "hardware" /
+  return cache / "hardware" /
          fmt::format("{:08x}-{}-{}.json", machine.low >> 32, cpu::chosen_isa().name, threads);
 }
 

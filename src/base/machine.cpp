@@ -117,6 +117,13 @@ double storage_read_rate(const std::filesystem::path& scratch) {
 }
 
 // getrusage() would also count what the parent process held before it started us.
+std::filesystem::path cache_folder() {
+  const char* cache = std::getenv("XDG_CACHE_HOME");
+  const char* home = std::getenv("HOME");
+  if (cache && *cache) return std::filesystem::path(cache) / "sluice";
+  return home && *home ? std::filesystem::path(home) / ".cache" / "sluice" : "";
+}
+
 uint64_t peak_resident_bytes() {
   return kernel_field<uint64_t>("/proc/self/status", "VmHWM:").value_or(0) * 1024;
 }

@@ -21,4 +21,7 @@ double storage_read_rate(const std::filesystem::path& scratch);
 
 uint64_t peak_resident_bytes();
 
+// Where Sluice keeps what it can make again. Empty if the user has no home.
+std::filesystem::path cache_folder();
+
 }  // namespace sluice

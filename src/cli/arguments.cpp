@@ -4,6 +4,7 @@
 #include "base/strings.h"
 #include "cli/flags.h"
 #include "cli/terminal.h"
+#include "dataflow/printer.h"
 #include "models/quantisation.h"
 #include "plan/devices.h"
 
@@ -197,6 +198,49 @@ void declare_calibrate(CLI::App& app, Arguments& arguments) {
   flags.threads_flag();
 }
 
+void declare_compile(CLI::App& app, Arguments& arguments) {
+  Flags flags(app, arguments, "compile", "Turn a model into a streaming FPGA accelerator",
+              "compile " + example_model + " --hardware kv260 --quant q4_0 --out design", compile);
+  CompileRequest& request = arguments.compile;
+  flags
+      .value("--hardware", "NAME", "u55c, kv260, or a JSON file",
+             [&request](const std::string& given) { request.hardware = given; })
+      ->required();
+  flags.path("--out", arguments.out, "The design's folder: new, empty, or an earlier design's")
+      ->required();
+  flags.setting("--quant", "FORMAT", arguments.options.quant,
+                "Weights: q4_0 or q8_0 (default q8_0, or a GGUF file's own)");
+  flags.number<size_t>("--context", arguments.options.context, 2, dataflow::max_slots,
+                       "The most tokens of prompt and answer (default: the model's, up to 4096)");
+  flags.number<double>("--clock", request.megahertz, 10, 1000, "To assume, in MHz (default 250)");
+  flags.number<size_t>("--prompt", request.prompt, 1, dataflow::max_slots,
+                       "For the estimate: tokens to read (default 128)");
+  flags.number<size_t>("--generate", request.generate, 1, dataflow::max_slots,
+                       "For the estimate: tokens to decode after them (default 128)");
+  flags.flag("--simulate", request.simulates, "Also count the RTL's cycles, with Verilator");
+  flags.path("--report", arguments.report, "Also write the folder's report.html here");
+  const std::string passes = fmt::format("{}", fmt::join(dataflow::pass_names, ", "));
+  flags.value("--dump-after", "PASS", "Print the design as it is after one of " + passes,
+              [&arguments, passes](const std::string& given) {
+                if (std::ranges::count(dataflow::pass_names, given) == 0) {
+                  throw UsageError(
+                      fmt::format("--dump-after cannot be \"{}\". Choose from {}.", given, passes));
+                }
+                arguments.dump_after = given;
+              });
+  flags.size("--fusion-memory", request.search.converter_bytes,
+             "For the converters of one group of kernels (default: a quarter of the BRAM)");
+  flags.value("--fifo", "NAME=DEPTH", "Set one FIFO's depth; repeatable", [](const std::string&) {})
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
+      ->each([&request](const std::string& given) {
+        const auto [name, depth] = parse_fifo_depth(given);
+        request.search.fifo_depths[name] = depth;
+      });
+  flags.flag("--random-weights", arguments.options.random_weights,
+             "Compile a shape without its weights, as a config.json always is");
+  flags.threads_flag();
+}
+
 void sample_flags(Flags& flags, RulerSettings& ruler) {
   flags.number<size_t>("--length", ruler.length, 1, size_t{1} << 20,
                        "Tokens of each prompt (default 4096)");
@@ -283,7 +327,7 @@ Arguments parse_arguments(int argc, const char* const* argv) {
   app.footer("Example:\n  sluice run " + example_model + " \"Why is the sky blue?\"");
   for (const auto declare :
        {declare_run, declare_serve, declare_index, declare_search, declare_profile, declare_pull,
-        declare_tokenize, declare_bench, declare_plan, declare_calibrate, declare_eval})
+        declare_tokenize, declare_bench, declare_plan, declare_calibrate, declare_compile, declare_eval})
     declare(app, arguments);
   try {
     app.parse(argc, argv);

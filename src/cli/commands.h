@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "api/compiler.h"
 #include "api/ruler.h"
 #include "eval/speed.h"
 #include "server/server.h"
@@ -57,6 +58,8 @@ struct Arguments {
   size_t top = 10;
   std::optional<std::filesystem::path> trace;
   std::optional<size_t> profiled_depth;
+  CompileRequest compile;
+  std::optional<std::string> dump_after;
 };
 
 // Throws UsageError. For --help and --version, the command prints them.
@@ -72,6 +75,7 @@ int tokenize(const Arguments& arguments);
 int bench(const Arguments& arguments);
 int show_plan(const Arguments& arguments);
 int calibrate(const Arguments& arguments);
+int compile(const Arguments& arguments);
 int eval_perplexity(const Arguments& arguments);
 int eval_ruler(const Arguments& arguments);
 int eval_layers(const Arguments& arguments);

@@ -55,6 +55,7 @@ int eval_perplexity(const Arguments& arguments) {
   if (arguments.against_f32) {
     options.quant = options.kv = "f32";
     options.prefill = "dense";
+    options.device = "cpu";
     options.on_note = nullptr;
     if (options.memory == "pages" || options.memory == "gate") {
       options.memory = "full";

@@ -25,7 +25,7 @@ class Flags {
           ->expected(-1)
           ->allow_extra_args();
     } else if (command != calibrate && command != make_index && command != search) {
-      app_.add_option("MODEL", arguments.model, model_help)->required()->type_name("");
+      app_.add_option("MODEL", arguments.model, model_help + (command == compile ? ", or a config.json" : ""))->required()->type_name("");
     }
     if (command != serve) flag("--json", arguments.json, "Print one JSON object");
   }
@@ -126,7 +126,15 @@ class Flags {
     threads_flag();
     number<size_t>("--chunk", options.chunk, 1, max_chunk,
                    "Prompt rows a step (default: up to 256)");
-    only("--device", "cpu", "Where the model runs");
+    if (const std::string name = app_.get_name();
+        name == "plan" || name == "layers" || name == "profile" || name == "bench") {
+      only("--device", "cpu", "Where the model runs");
+    } else {
+      value("--device", "DEVICE",
+            "cpu (default), or a folder of `sluice compile`: sim:DIR for its RTL, emulate:DIR for "
+            "the same bits sooner",
+            [&options](const std::string& given) { options.device = given; });
+    }
     if (app_.get_name() != "layers") prefill_flags();
     if (app_.get_name() != "layers") method_flags();
     flag("--random-weights", options.random_weights,

@@ -12,6 +12,7 @@ int main(int argc, char** argv) {
     Arguments arguments = parse_arguments(argc, argv);
     arguments.options.on_note = note;
     arguments.options.on_download = show_download;
+    arguments.options.on_simulation = show_simulation;
     if (arguments.options.random_weights)
       note("These are random weights: only the timings mean anything.");
     return arguments.command(arguments);

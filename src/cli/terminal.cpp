@@ -20,6 +20,7 @@ namespace {
 
 std::optional<Stopwatch> bar_drawn;
 std::atomic<bool> interrupt_seen;
+std::recursive_mutex terminal_mutex;
 
 // Text from a model or a file must not be able to command the terminal.
 bool write_to(FILE* stream, std::string_view text) {
@@ -69,8 +70,7 @@ void print_table(const std::vector<std::vector<std::string>>& table, size_t text
 }
 
 void note(std::string_view text) {
-  static std::mutex mutex;
-  const std::lock_guard lock(mutex);
+  const std::lock_guard lock(terminal_mutex);
   wipe_bar();
   write_to(stderr, fmt::format("{}\n", text));
 }
@@ -93,6 +93,16 @@ void show_progress(std::string_view label, uint64_t done, uint64_t total, std::s
 void show_download(std::string_view file, uint64_t bytes, uint64_t total) {
   show_progress(file, bytes, total,
                 fmt::format("{} of {}", human_bytes(bytes), human_bytes(total)));
+}
+
+void show_simulation(uint64_t cycles, uint64_t expected) {
+  if (interrupt_seen) {
+    note("");
+    std::_Exit(128 + SIGINT);
+  }
+  static WorkReporter reporter;
+  const std::lock_guard lock(terminal_mutex);
+  reporter("cycles simulated", cycles, expected);
 }
 
 void note_skip(const std::string&, const std::string& reason) { note("Skipped: " + reason); }

@@ -25,6 +25,9 @@ void report_error(std::string_view text);
 void show_progress(std::string_view label, uint64_t done, uint64_t total, std::string_view amount);
 void show_download(std::string_view file, uint64_t bytes, uint64_t total);
 
+// A simulated step can take minutes, so Ctrl-C does not wait for its end.
+void show_simulation(uint64_t cycles, uint64_t expected);
+
 void note_skip(const std::string& path, const std::string& reason);
 
 // Shows a method's work as a bar, and in a log as a line now and then. A total of zero is not

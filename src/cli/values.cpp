@@ -47,6 +47,17 @@ std::vector<size_t> parse_drop_layers(const std::string& text) {
   return parse_numbers<size_t>("--drop-layers", text, 0, SIZE_MAX, "layers such as 7,11,15");
 }
 
+std::pair<std::string, size_t> parse_fifo_depth(const std::string& text) {
+  constexpr size_t deepest = 1 << 20;
+  const size_t mark = text.find('=');
+  const size_t depth = parse_number<size_t>(text.substr(mark + 1)).value_or(0);
+  if (mark == std::string::npos || depth < 2 || depth > deepest) {
+    throw UsageError(fmt::format("--fifo must be NAME=DEPTH, with a depth from 2 to {}, not \"{}\".",
+                                 with_commas(deepest), text));
+  }
+  return {text.substr(0, mark), depth};
+}
+
 std::vector<double> parse_keep_masses(const std::string& text) {
   return parse_numbers("--keep-mass", text, std::numeric_limits<double>::min(), 1.0,
                        "above 0 and at most 1");

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
@@ -26,7 +27,7 @@ constexpr Kind kinds[] = {
     {"apple", {{true, "Sluice cannot run on this device: it has no executor for Apple's GPUs."}}},
     {"nvidia", {{true, "Sluice cannot run on this device: it has no executor for NVIDIA's GPUs."}}},
     {"amd-gpu", {{true, "Sluice cannot run on this device: it has no executor for AMD's GPUs."}}},
-    {"fpga", {{true, "Sluice cannot run on this device: it has no executor for FPGAs."}}},
+    {"fpga", {{true, "Sluice cannot run on this device yet. `sluice compile` makes a design for it, which runs in simulation."}}},
     {"other", {{false, "Sluice can run on this device only if it is a CPU under Linux."}}},
 };
 
@@ -40,6 +41,7 @@ struct Unit {
 
 constexpr Unit bytes = {"B", "8 GiB", 0, 0x1p50};
 constexpr Unit byte_rate = {"B/s", "17 GB/s", 1e3, 1e18};
+constexpr Unit bus_rate = {"B/s", "19.2 GB/s", 1e9, 1e14};
 constexpr Unit flop_rate = {"FLOP/s", "50 GFLOP/s", 1e3, 1e21};
 constexpr Unit value_rate = {"values/s", "20 Gvalues/s", 1e3, 1e21};
 constexpr Unit delay = {"s", "5 us", 0, 1};
@@ -101,6 +103,19 @@ class Fields {
     return rates;
   }
 
+  size_t count(const std::string& key, size_t least, size_t most, bool is_power_of_two = false) {
+    const Json* value = find(key);
+    if (!value) miss(key, std::to_string(least));
+    if (!value) return least;
+    const size_t count = value->is_number_unsigned() ? value->get<size_t>() : SIZE_MAX;
+    if (count < least || count > most || (is_power_of_two && !std::has_single_bit(count))) {
+      refuse(key, *value,
+             fmt::format("a {} from {} to {}", is_power_of_two ? "power of two" : "whole number",
+                         least, with_commas(most)));
+    }
+    return count;
+  }
+
   // One value may stand for a list of it.
   Json list(const std::string& key) {
     const Json* value = find(key);
@@ -126,9 +141,11 @@ class Fields {
   }
 
   // It is reported last, since a misspelt field is the likelier mistake.
+  void miss(const std::string& key, const std::string& example) {
+    if (missing_.empty()) missing_ = fmt::format("\"{}{}\", such as {}", path_, key, example);
+  }
   void miss(const std::string& key, const Unit& unit) {
-    if (missing_.empty())
-      missing_ = fmt::format("\"{}{}\", such as \"{}\"", path_, key, unit.example);
+    miss(key, fmt::format("\"{}\"", unit.example));
   }
 
   void finish() const {
@@ -194,6 +211,24 @@ Hardware::Peaks read_peaks(Fields fields) {
   return peaks;
 }
 
+Fabric read_fabric(Fields fields) {
+  // The narrowest product takes 512 bits of weights a cycle.
+  constexpr size_t least_bus_bits = 512;
+  Fabric fabric;
+  for (const auto& [name, key, member] : resource_kinds)
+    fabric.resources.*member = static_cast<double>(fields.count(std::string(key), 0, 100'000'000));
+  fabric.dies = fields.count("dies", 1, 4);
+  fabric.port_bits = fields.count("port_bits", 64, 256, true);
+  fabric.channels = fields.count("channels", least_bus_bits / fabric.port_bits, 64, true);
+  fabric.peak_bandwidth = fields.number("peak_bandwidth", bus_rate);
+  fabric.part = fields.text("part", "");
+  const auto is_plain = [](unsigned char c) { return std::isalnum(c) || c == '-' || c == '_'; };
+  if (!std::ranges::all_of(fabric.part, is_plain))
+    fields.refuse("part", fabric.part, "letters, digits and hyphens");
+  fields.finish();
+  return fabric;
+}
+
 }  // namespace
 
 std::optional<Obstacle> obstacle_on(const Hardware& hardware) {
@@ -220,6 +255,8 @@ Hardware hardware_from_json(const Json& json, const std::string& source) {
     fields.refuse("load_power", json["load_power"], "at least \"idle_power\"");
   if (const Json* peaks = fields.find("edgeprofiler"))
     hardware.peaks = read_peaks(fields.section("edgeprofiler", *peaks));
+  if (const Json* fabric = fields.find("fabric"))
+    hardware.fabric = read_fabric(fields.section("fabric", *fabric));
   hardware.caveat = fields.text("caveat", "");
   for (const Json& line : fields.list("sources")) {
     if (!line.is_string()) fields.refuse("sources", line, "a list of texts");

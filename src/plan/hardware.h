@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "formats/json.h"
+#include "plan/fabric.h"
 #include "tensor/format.h"
 
 namespace sluice::plan {
@@ -69,6 +70,7 @@ struct Hardware {
   double load_power = 0;
 
   std::optional<Peaks> peaks;
+  std::optional<Fabric> fabric;
   std::string caveat;
   std::vector<std::string> sources;
 

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "dataflow/device/circuit.h"
+#include "runtime/executor.h"
+
+namespace sluice::dataflow {
+
+// Runs the graph that the folder's design was compiled from, on its RTL.
+std::unique_ptr<Executor> make_board_executor(const std::filesystem::path& folder,
+                                              const Manifest& manifest, const Graph& graph,
+                                              const WeightSource& weights,
+                                              const SimulatorSettings& settings);
+
+}  // namespace sluice::dataflow

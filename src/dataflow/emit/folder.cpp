@@ -1,0 +1,97 @@
+#include "dataflow/emit/folder.h"
+
+#include <algorithm>
+
+#include "base/file.h"
+#include "dataflow/emit/notes.h"
+#include "dataflow/emit/packing.h"
+#include "dataflow/emit/top.h"
+#include "dataflow/printer.h"
+#include "dataflow/signature.h"
+#include "dataflow/timing.h"
+
+namespace sluice::dataflow {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool holds_a_design(const fs::path& folder) {
+  return fs::exists(folder / manifest_file) && fs::exists(folder / "registers.md");
+}
+
+void describe_design(Manifest& manifest, const Design& design) {
+  const Board& board = design.board;
+  const auto place_of = [&](std::string_view name) {
+    return std::ranges::find(design.tensors, name, &Tensor::name)->place;
+  };
+  manifest.hardware = board.name;
+  manifest.clock_hz = board.clock;
+  manifest.context = design.context;
+  manifest.identity = Digest().then_all(manifest.shape_hash).then_all(to_string(design)).low >> 33;
+  manifest.channels = board.fabric.channels;
+  manifest.port_bits = board.fabric.port_bits;
+  manifest.timing = board.timing();
+  manifest.channel_bytes = channel_bytes(design);
+  manifest.image_bytes = image_bytes(design);
+  manifest.residual = place_of("residual");
+  manifest.logits = place_of("logits");
+  manifest.keys = place_of("keys");
+  manifest.values = place_of("values");
+  manifest.cache_passes = attention_of(design).passes;
+  manifest.pages = design.pages();
+  Stopclock clock(design.layers, predictor(design));
+  manifest.row_cycles = clock.cycles({design.layers.count(), 1, 0});
+  manifest.head_cycles = clock.cycles({design.layers.count(), 1, 1}) - manifest.row_cycles;
+}
+
+}  // namespace
+
+DesignFolder::DesignFolder(fs::path folder)
+    : folder_(std::move(folder)), draft_(folder_ / ".draft") {
+  std::error_code error;
+  is_new_ = fs::create_directories(folder_, error);
+  if (!error && !holds_a_design(folder_) &&
+      std::ranges::any_of(fs::directory_iterator(folder_, error),
+                          [&](const auto& entry) { return entry.path() != draft_; }))
+    fail("{} holds files that are not a design. Give --out a new or empty folder.", folder_.string());
+  if (!error) fs::remove_all(draft_, error);
+  if (!error) fs::create_directories(draft_ / rtl_folder, error);
+  if (error) fail("Cannot write to the folder {}: {}.", folder_.string(), error.message());
+}
+
+DesignFolder::~DesignFolder() {
+  std::error_code ignored;
+  fs::remove_all(draft_, ignored);
+  // This removes it only if it is empty.
+  if (is_new_) fs::remove(folder_, ignored);
+}
+
+void DesignFolder::write(const Design& design, const Graph& graph, const WeightSource& weights,
+                         Manifest manifest,
+                         const std::function<void(size_t done, size_t total)>& on_progress) {
+  manifest.shape_hash = shape_hash(graph);
+  manifest.weights_hash = weights_hash(graph, weights);
+  describe_design(manifest, design);
+  for (const auto& [name, text] : rtl_of(design, manifest.identity)) {
+    write_file(draft_ / rtl_folder / name, text);
+    manifest.rtl.push_back(name);
+  }
+  manifest.image_hash = pack_weights(design, graph, weights, draft_ / weights_file, on_progress);
+  write_file(draft_ / "registers.md", register_map(design, manifest));
+  write_file(draft_ / "package.tcl", vivado_script(design, manifest));
+  write_file(draft_ / "constraints.xdc", vivado_constraints(design));
+  write_file(draft_ / manifest_file, to_text(manifest));
+}
+
+// If this is cut short, the manifest's hash and identity tell the old files from the new.
+void DesignFolder::commit() {
+  fs::create_directories(folder_ / rtl_folder);
+  for (const fs::path& part : {fs::path(), fs::path(rtl_folder)}) {
+    const std::vector<fs::path> entries(fs::directory_iterator(draft_ / part), {});
+    for (const fs::path& entry : entries) {
+      if (!fs::is_directory(entry)) fs::rename(entry, folder_ / part / entry.filename());
+    }
+  }
+}
+
+}  // namespace sluice::dataflow

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+
+#include "dataflow/manifest.h"
+
+namespace sluice::dataflow {
+
+// A design's folder, while it is being written. Until commit(), what was there stays as it was.
+class DesignFolder {
+ public:
+  // Fails for a folder that holds something other than a design.
+  explicit DesignFolder(std::filesystem::path folder);
+  DesignFolder(const DesignFolder&) = delete;
+  DesignFolder& operator=(const DesignFolder&) = delete;
+  ~DesignFolder();
+
+  // `manifest` comes with the model's name and format.
+  void write(const Design& design, const Graph& graph, const WeightSource& weights,
+             Manifest manifest, const std::function<void(size_t done, size_t total)>& on_progress);
+
+  // Where the files are until then.
+  const std::filesystem::path& draft() const { return draft_; }
+  void commit();
+
+ private:
+  std::filesystem::path folder_;
+  std::filesystem::path draft_;
+  bool is_new_;
+};
+
+}  // namespace sluice::dataflow

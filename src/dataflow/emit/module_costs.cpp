@@ -1,0 +1,179 @@
+#include "dataflow/emit/module_costs.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <map>
+
+#include "base/sizes.h"
+
+namespace sluice::dataflow {
+namespace {
+
+double bits_for(double count) { return std::ceil(std::log2(count)); }
+
+// The LUTs for one bit of a choice among so many.
+double choice(double count) { return count <= 1 ? 0 : std::ceil((count - 1) / 3); }
+
+Resources counter(double count) { return {.luts = bits_for(count) + 1, .ffs = bits_for(count)}; }
+
+Resources fifo(size_t bits, size_t depth, Ram ram) {
+  const double address = bits_for(depth);
+  return resources_of({bits, std::bit_ceil(depth)}, ram) + Resources{3 * address + 8, 3 * address + 2};
+}
+
+// Reads a module's parameters as numbers.
+struct Cost {
+  const Module& module;
+
+  double operator[](std::string_view name) const { return static_cast<double>(module.get(name)); }
+  Ram ram() const { return module.get<Ram>("STYLE"); }
+
+  Resources hold(double bits, size_t summary_bits) const {
+    return fifo(static_cast<size_t>(bits) + 1, module.get("DEPTH"), ram()) +
+           fifo(summary_bits, 2, Ram::lut);
+  }
+};
+
+Resources matmul(Cost p) {
+  const bool is_wide = p["BITS"] == 8;
+  Resources lane = is_wide ? Resources{1050, 1600, 17} : Resources{720, 1250, 17};
+  if (p["INNER"] > 1) lane.luts += resources_of({44, p.module.get("INNER")}, Ram::lut).luts;
+  return lane * p["LANES"] + Resources{330, 360};
+}
+
+Resources quantise(Cost p) {
+  return Resources{90, 9} * p["LANES"] + Resources{120, 320} + p.hold(40 * p["LANES"], 6);
+}
+
+Resources centre(Cost p) {
+  return Resources{80, 80} * p["LANES"] + Resources{90, 100, 3} + p.hold(40 * p["LANES"], 40);
+}
+
+Resources normalise(Cost p) {
+  return Resources{450, 260, 8} * p["LANES"] + Resources{700, 700, 1} + p.hold(40 * p["LANES"], 23);
+}
+
+Resources elementwise(Cost p) {
+  const Resources lane = Resources{40, 40} * (p["ADDS_FIRST"] + p["ADDS_LAST"]) +
+                         Resources{230, 220, 3} * p["ACTIVATES"] +
+                         Resources{130, 40, 5} * p["MULTIPLIES"] +
+                         Resources{70, 33} * p["SHORTENS"];
+  return lane * p["LANES"] + Resources{6, 4};
+}
+
+Resources rotate(Cost p) { return Resources{300, 380, 8} * p["LANES"] + Resources{12, 6}; }
+
+Resources attention(Cost p) {
+  const double heads = p["KV_HEADS"] * p["GROUP"];
+  return Resources{220, 250, 2} * (heads * p["DIMS"]) +
+         Resources{60, 52} * (p["KV_HEADS"] * p["DIMS"]) + Resources{400, 400, 4} * heads +
+         Resources{250, 150, 2} * p["LANES"] + Resources{400, 300, 1} +
+         p.hold(40 * heads, static_cast<size_t>(40 * heads));
+}
+
+Resources chunk(Cost p) {
+  Resources total{2 * p["OUTPUTS"], p["OUTPUTS"]};
+  for (const int64_t share : p.module.get<Numbers>("SHARES")) total += counter(share);
+  return total;
+}
+
+Resources fan_out(Cost) { return {.luts = 2}; }
+
+Resources gather(Cost p) { return counter(p["PARTS"]) + Resources{3, p["WIDTH"] * p["PARTS"] + 1}; }
+
+Resources scatter(Cost p) {
+  return counter(p["PARTS"]) + Resources{p["WIDTH"] * choice(p["PARTS"]) + 1};
+}
+
+Resources converter(Cost p) {
+  Resources total = resources_of({p.module.get("WIDTH"), 2 * p.module.get("TOKENS")}, p.ram()) +
+                    Resources{10 + 3 * bits_for(p["TOKENS"]), 5 + 2 * bits_for(p["TOKENS"])};
+  for (const char* nest : {"WRITE_TRIPS", "READ_TRIPS"}) {
+    for (const int64_t trips : p.module.get<Numbers>(nest)) total += counter(trips);
+  }
+  return total;
+}
+
+Resources link(Cost p) {
+  return p["DEPTH"] == 0 ? Resources{} : fifo(p.module.get("WIDTH"), p.module.get("DEPTH"), p.ram());
+}
+
+Resources channel_fifos(Cost p) {
+  return fifo(p.module.get("FIELDS") * p.module.get("BITS"), p.module.get("DEPTH"), p.ram()) *
+         p["CHANNELS"];
+}
+
+Resources reader(Cost p) { return channel_fifos(p) + Resources{170 + p["CHANNELS"], 110}; }
+
+Resources writer(Cost p) {
+  return channel_fifos(p) + Resources{15, 7} * p["CHANNELS"] + Resources{190, 120};
+}
+
+Resources linear_runs(Cost p) {
+  return Resources{70, 30} + Resources{32, 32} * (p["LAYER_STRIDE"] > 0) +
+         Resources{30, 16} * (p["ROW_STRIDE"] > 0) + counter(p["REPEATS"]);
+}
+
+Resources paged_runs(Cost p) {
+  const size_t entries = size_t{1} << (p.module.get("LAYER_BITS") + p.module.get("ENTRY_BITS"));
+  return Resources{200, 100} + resources_of({p.module.get("PAGE_BITS"), entries}, p.ram());
+}
+
+Resources read_port(Cost p) {
+  return {60 + 36 * choice(p["CLIENTS"]) + 3 * p["CLIENTS"], 37 + bits_for(p["CLIENTS"])};
+}
+
+Resources write_port(Cost p) {
+  return read_port(p) + Resources{10 + p["PORT"] * choice(p["CLIENTS"]), 4 + p["CLIENTS"]};
+}
+
+Resources control(Cost p) { return Resources{150, 200, 1} + Resources{4, 52} * p["CHANNELS"]; }
+
+}  // namespace
+
+Resources resources_of(const Buffer& buffer, Ram ram) {
+  const auto bits = static_cast<double>(buffer.bits);
+  const auto depth = static_cast<double>(buffer.depth);
+  Resources one;
+  if (buffer.bits * buffer.depth == 0) return one;
+  if (ram == Ram::lut) {
+    // Eight LUTs hold 32 words of 14 bits, or 64 of 7.
+    const double banks = std::ceil(depth / 64);
+    one = {8 * std::ceil(bits / (depth <= 32 ? 14 : 7)) * banks + bits * choice(banks), bits};
+  } else if (ram == Ram::ultra) {
+    const double banks = std::ceil(depth / 4096);
+    one = {.luts = bits * choice(banks), .urams = std::ceil(bits / 72) * banks};
+  } else {
+    // Half of a BRAM holds 512 words of 36 bits, or twice as many of half as many bits.
+    one.brams = std::ceil(bits * std::max(depth, 512.0) / (512 * 36)) / 2;
+  }
+  return one * static_cast<double>(buffer.copies);
+}
+
+Resources resources_of(const Module& module) {
+  static const std::map<std::string_view, Resources (*)(Cost)> formulas = {
+      {"matmul", matmul},
+      {"quantise", quantise},
+      {"centre", centre},
+      {"normalise", normalise},
+      {"elementwise", elementwise},
+      {"rotate", rotate},
+      {"attention", attention},
+      {"chunk", chunk},
+      {"fan_out", fan_out},
+      {"gather", gather},
+      {"scatter", scatter},
+      {"converter", converter},
+      {"link", link},
+      {"reader", reader},
+      {"writer", writer},
+      {"linear_runs", linear_runs},
+      {"paged_runs", paged_runs},
+      {"read_port", read_port},
+      {"write_port", write_port},
+      {"control", control}};
+  return formulas.at(module.type)({module});
+}
+
+}  // namespace sluice::dataflow
