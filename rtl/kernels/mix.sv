@@ -28,7 +28,10 @@ module mix #(
   localparam int SEARCH = 4;
   localparam int BEAT = numbers::bits_for(BEATS);
 
-  logic [BEAT-1:0] beat, multiplied_beat, slot;
+  logic [BEAT-1:0] beat, multiplied_beat;
+  // verilator lint_off UNUSEDSIGNAL
+  logic [BEAT-1:0] slot;
+  // verilator lint_on UNUSEDSIGNAL
   logic [numbers::bits_for(DIMS/LANES)-1:0] part;
   logic [numbers::bits_for(HEADS)-1:0] draining_head;
   logic is_open, first, takes, drains, moves, gives, step, last_beat, last_part, last_head, ends;

@@ -85,7 +85,7 @@ struct Modeller {
     const Count group{loops.words_a_scale + 1};
     actor({loops.words()}, 0, {{in[1]}}, {{codes, group, {1}, group}});
     const Count tile{loops.blocks * loops.inner};
-    actor({loops.code_words()}, 11, {{codes}, last_of({loops.inner}, in[0])},
+    actor({loops.code_words()}, 11, {{codes}, first_of({loops.inner}, in[0])},
           {{out[0], tile, {tile.fixed - loops.inner}, tile}});
   }
 
@@ -111,7 +111,7 @@ struct Modeller {
     const Count scoring{queries.fixed, loops.beats};
     actor(all_passes(scoring), log2_of(loops.dims) + 5,
           {{in[0], scoring, {0}, queries}, {in[1], scoring, queries, scoring}},
-          {{scores, scoring, queries, scoring, loops.beats}});
+          {{scores, scoring, {queries.fixed + loops.beats - 1}, scoring, loops.beats}});
 
     const LinkId weights = inner("_weights", 1, 0);
     hold(all_passes({0, 1}), {0, 1}, 1, 5, scores, {weights});

@@ -20,7 +20,7 @@ struct Count {
   size_t at(size_t span) const { return fixed + a_slot * span; }
 };
 
-// In each `period` firings, an actor uses the link at every `stride`th from `begin` up to `end`.
+// In each `period` firings, an actor uses the link at `begin` and every `stride` after, up to `end`.
 struct Tap {
   LinkId link;
   Count period{1};

@@ -38,7 +38,7 @@ struct Cursor {
   Cursor(const Tap& tap, size_t span)
       : link(tap.link),
         period(tap.period.at(span)),
-        first(tap.begin.at(span) + tap.stride - 1),
+        first(tap.begin.at(span)),
         end(tap.end.at(span)),
         stride(tap.stride),
         next(first) {}

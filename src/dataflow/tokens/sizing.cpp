@@ -4,7 +4,7 @@
 #include <bit>
 #include <cmath>
 
-#include "base/error.h"
+#include "base/sizes.h"
 #include "dataflow/program.h"
 #include "dataflow/tokens/simulation.h"
 
@@ -24,12 +24,15 @@ End end_of(const Network& network, ActorId id, const Tap& tap, size_t span) {
   const size_t period = tap.period.at(span);
   const size_t begin = tap.begin.at(span);
   const size_t end = tap.end.at(span);
-  const size_t rest = std::clamp(firings % period, begin, end) - begin;
-  const size_t tokens = (firings / period * (end - begin) + rest) / tap.stride;
-  const size_t first = begin + tap.stride - 1;
-  const size_t last = firings % period == 0 ? firings - period + end - 1 : firings - 1;
-  return {id, static_cast<double>(tokens), static_cast<double>(first),
-          tokens > 1 ? static_cast<double>(last - first) / (tokens - 1) : 1};
+  const auto uses_before = [&](size_t at) {
+    return ceil_div(std::clamp(at, begin, end) - begin, tap.stride);
+  };
+  const size_t tokens = firings / period * uses_before(period) + uses_before(firings % period);
+  const size_t last = firings % period > 0
+                          ? firings - 1
+                          : firings - period + begin + (uses_before(period) - 1) * tap.stride;
+  return {id, static_cast<double>(tokens), static_cast<double>(begin),
+          tokens > 1 ? static_cast<double>(last - begin) / (tokens - 1) : 1};
 }
 
 class LinearModel {
