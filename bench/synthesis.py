@@ -17,6 +17,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from netlist import Usage, usage_of
 
@@ -25,14 +26,15 @@ MOST_LEVELS = 8
 CHECKED = ("luts", "dsps", "brams", "urams")
 MODULES_A_RUN = 12  # Yosys takes seconds to start
 SYNTHESIS = "synth_xilinx -family xcup -flatten -uram -noiopad -noclkbuf -nowidelut"
-# The parameter that repeats a module's lanes, and the first of the two sizes that are mapped.
+# The parameters that repeat a module's lanes, and the first of the two sizes that are mapped.
 LANES = {
-    "matmul": ("LANES", 2),
-    "elementwise": ("LANES", 1),
-    "normalise": ("LANES", 1),
-    "rotate": ("LANES", 1),
-    "reader": ("CHANNELS", 1),
-    "writer": ("CHANNELS", 1),
+    "matmul": {"LANES": 2},
+    "elementwise": {"LANES": 1},
+    "normalise": {"LANES": 1},
+    "rotate": {"LANES": 1},
+    "attention": {"KV_HEADS": 1, "DIMS": 4},
+    "reader": {"CHANNELS": 1},
+    "writer": {"CHANNELS": 1},
 }
 INSTANCE = re.compile(r"// Predicted: (.*)\n  (\w+) #\((.*)\) (\w+) \(\n")
 
@@ -56,27 +58,21 @@ class Module:
 
 def samples_of(module: Module) -> list[tuple[Module, float]]:
     """The modules to map in its place, each with its weight."""
-    if module.type == "attention":
-        name, least = ("KV_HEADS", 1) if module.number("DIMS") <= 8 else ("DIMS", 4)
-    else:
-        name, least = LANES.get(module.type, ("", 0))
-    if not name or module.number(name) <= 2 * least:
-        return [(module, 1)]
-    if name == "DIMS":
-        least = max(least, module.number("LANES"))
-    if name == "DIMS" and (module.number("KV_HEADS") > 2 or module.number(name) <= 2 * least):
-        name, least = "KV_HEADS", 1
-    steps = module.number(name) / least - 1
-    samples = []
-    for size, weight in ((least, 1 - steps), (2 * least, steps)):
-        sizes = {name: size}
-        if name == "CHANNELS":
-            sizes["WIDTH"] = size * module.number("FIELDS") * module.number("BITS")
-        smaller = module.with_numbers(**sizes)
+    for name, least in LANES.get(module.type, {}).items():
+        if name == "DIMS":
+            least = max(least, module.number("LANES"))
         if module.number(name) <= 2 * least:
-            return [(module, 1)]
-        samples += [(sample, weight * share) for sample, share in samples_of(smaller)]
-    return samples
+            continue
+        steps = module.number(name) / least - 1
+        samples = []
+        for size, weight in ((least, 1 - steps), (2 * least, steps)):
+            sizes = {name: size}
+            if name == "CHANNELS":
+                sizes["WIDTH"] = size * module.number("FIELDS") * module.number("BITS")
+            smaller = samples_of(module.with_numbers(**sizes))
+            samples += [(sample, weight * share) for sample, share in smaller]
+        return samples
+    return [(module, 1)]
 
 
 class Synthesiser:
@@ -97,17 +93,14 @@ class Synthesiser:
         used = [self.sources[name] for name in sorted(self.used_sources(text))]
         return hashlib.sha256("".join([SYNTHESIS, text, *used]).encode()).hexdigest()[:24]
 
-    def netlists(self, top: str) -> dict[str, dict[str, object]]:
+    def netlists(self, top: str) -> Any:
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "all.sv").write_text("".join(self.sources.values()) + top)
             script = f"read_verilog -sv -defer all.sv; {SYNTHESIS} -top sluice_top; write_json out"
             done = subprocess.run(["yosys", "-qp", script], cwd=folder, capture_output=True)
             if done.returncode != 0:
                 sys.exit(f"Yosys failed:\n{done.stderr.decode()[-2000:]}")
-            modules: dict[str, dict[str, object]] = json.loads(Path(folder, "out").read_text())[
-                "modules"
-            ]
-            return modules
+            return json.loads(Path(folder, "out").read_text())["modules"]
 
     def save(self, text: str, usage: Usage) -> None:
         self.known[self.key(text)] = usage
@@ -116,7 +109,7 @@ class Synthesiser:
 
     def map_together(self, modules: list[Module]) -> None:
         body = "\n".join(module.instance(f"m{i}") for i, module in enumerate(modules))
-        netlists = json.loads(json.dumps(self.netlists(f"module sluice_top;\n{body}\nendmodule\n")))
+        netlists = self.netlists(f"module sluice_top;\n{body}\nendmodule\n")
         for i, module in enumerate(modules):
             mapped = netlists["sluice_top"]["cells"][f"m{i}"]["type"]
             self.save(module.instance("m"), usage_of(netlists[mapped]))

@@ -9,7 +9,7 @@ module pick #(
     output logic [WIDTH-1:0] chosen
 );
   // Synthesis makes a barrel shifter of a variable part-select, at several times the size.
-  logic [WIDTH-1:0] options[1<<BITS];
+  (* mem2reg *) logic [WIDTH-1:0] options[1<<BITS];
   for (genvar i = 0; i < 1 << BITS; i++) begin : option
     assign options[i] = choices[(i<COUNT?i : COUNT-1)*WIDTH+:WIDTH];
   end

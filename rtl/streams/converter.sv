@@ -42,7 +42,8 @@ module converter #(
 
   always_ff @(posedge clk) begin
     if (rst) begin
-      {full, write_bank, read_bank, out_valid} <= '0;
+      full <= '0;
+      {write_bank, read_bank, out_valid} <= '0;
     end else begin
       if (write && fills) begin
         full[write_bank] <= 1'b1;

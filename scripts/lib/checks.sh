@@ -59,6 +59,17 @@ check_shellcheck() {
   with_shell_files shellcheck --external-sources --check-sourced
 }
 
+check_verilator() {
+  local files file
+  need verilator verilator
+  # The package must come first.
+  files=(rtl/numbers.sv rtl/control.sv rtl/*/*.sv)
+  for file in "${files[@]:1}"; do
+    verilator --lint-only -Wall -Wno-PINCONNECTEMPTY -DSLUICE_SIMULATION \
+      --top-module "$(basename "$file" .sv)" "${files[@]}"
+  done
+}
+
 check_clang_tidy() {
   need clang-tidy-19 clang-tidy-19 clang-tools-19 python3
   # This target brings compile_commands.json up to date and compiles nothing.
@@ -86,6 +97,33 @@ check_tsan() {
   build_sanitized tsan
   run_ctest tsan -L 'base|cpu|memory|engine|api'
   run_pytest tsan tests/e2e/server/test_{load,memory_routes,prefill,safety}.py
+}
+
+check_rtl() {
+  build_tests test
+  run_pytest test tests/e2e/slow/test_rtl.py
+}
+
+# Takes a model, a board, a format, a context, and flags for bench/synthesis.py.
+synthesise() {
+  build/test/sluice compile "$1" --hardware "$2" --quant "$3" --context "$4" --out build/test/design
+  python3 bench/synthesis.py build/test/design "$(cache_folder)/yosys.jsonl" "${@:5}"
+}
+
+check_yosys() {
+  need yosys yosys python3
+  build_tests test
+  mkdir -p "$(cache_folder)"
+  synthesise tests/data/models/gpt2 kv260 q8_0 64 --whole
+  for shape in "GPT-2-medium u55c" "SmolLM2-135M kv260"; do
+    synthesise "$(shape_config "${shape% *}")" "${shape#* }" q4_0 1024
+  done
+}
+
+# Writes the config of one of the benchmarks' shapes, and prints its path.
+shape_config() {
+  PYTHONPATH=bench python3 -c 'import configs, pathlib, sys
+print(configs.write_config(sys.argv[1], pathlib.Path("build/test")))' "$1"
 }
 
 # Takes the emulator to run under, if any.

@@ -1,10 +1,14 @@
 #include "api/accelerator.h"
 
+#include <fmt/ranges.h>
+
 #include <charconv>
 #include <cstdlib>
 
 #include "api/memory_kind.h"
 #include "base/machine.h"
+#include "cpu/cpu_executor.h"
+#include "cpu/isa.h"
 #include "dataflow/device/board_executor.h"
 #include "dataflow/device/emulator.h"
 #include "dataflow/lower.h"
@@ -13,6 +17,7 @@ namespace sluice {
 namespace {
 
 constexpr unsigned most_stalls = 90;
+constexpr std::array design_devices = {"sim:", "emulate:", "cpu:"};
 
 std::string folder_of(const std::string& device) { return device.substr(device.find(':') + 1); }
 
@@ -31,8 +36,9 @@ unsigned chosen_stalls() {
 void check_device(const ModelOptions& options) {
   const std::string& device = options.device;
   if (device == "cpu") return;
-  if (!(device.starts_with("sim:") || device.starts_with("emulate:")) || folder_of(device).empty())
-    fail("--device cannot be \"{}\". Choose from cpu, sim:DIR, emulate:DIR.", device);
+  const auto is_kind = [&](const char* kind) { return device.starts_with(kind); };
+  if (std::ranges::none_of(design_devices, is_kind) || folder_of(device).empty())
+    fail("--device cannot be \"{}\". Choose from cpu, {}DIR.", device, fmt::join(design_devices, "DIR, "));
   if (options.prefill != "dense" || !options.drop_layers.empty())
     fail("A compiled design reads every token. Leave out --prefill and --drop-layers.");
   if (const MemoryKind kind = memory_kind(options.memory);
@@ -96,6 +102,8 @@ std::unique_ptr<Executor> Accelerator::make_executor(const ModelFiles& files, co
                                                      const WeightSource& weights,
                                                      const ExecutorSettings& settings) const {
   if (dataflow::weights_hash(graph, weights) != manifest_.weights_hash) refuse(files);
+  if (options_.device.starts_with("cpu:"))
+    return cpu::make_executor(graph, weights, settings, *cpu::chosen_isa().kernels);
   if (options_.device.starts_with("emulate:"))
     return dataflow::make_emulator(graph, weights, settings);
   return dataflow::make_board_executor(folder_, manifest_, graph, weights,

@@ -11,7 +11,7 @@ void check_device(const ModelOptions& options);
 
 dataflow::SimulatorSettings simulator_settings(const ModelOptions& options);
 
-// `--device sim:DIR` or `emulate:DIR`: a compiled design, in the place of the CPU.
+// A compiled design that --device names.
 class Accelerator {
  public:
   // Nothing for the CPU.

@@ -132,7 +132,7 @@ class Flags {
     } else {
       value("--device", "DEVICE",
             "cpu (default), or a folder of `sluice compile`: sim:DIR for its RTL, emulate:DIR for "
-            "the same bits sooner",
+            "the same bits sooner, cpu:DIR for its weights on the CPU",
             [&options](const std::string& given) { options.device = given; });
     }
     if (app_.get_name() != "layers") prefill_flags();
