@@ -14,7 +14,9 @@ COSTS = {
     **dict.fromkeys(("INV", "SRL16E", "SRLC32E", "RAM32X1S", "RAM64X1S"), ("luts", 1.0)),
     **dict.fromkeys(("RAM32X1D", "RAM64X1D"), ("luts", 2.0)),
     **dict.fromkeys(("RAM32M", "RAM64M", "RAM128X1D"), ("luts", 4.0)),
-    **dict.fromkeys(("RAM32M16", "RAM64M8", "RAM256X1D", "RAM64X8SW", "RAM32X16DR8"), ("luts", 8.0)),
+    **dict.fromkeys(
+        ("RAM32M16", "RAM64M8", "RAM256X1D", "RAM64X8SW", "RAM32X16DR8"), ("luts", 8.0)
+    ),
     **dict.fromkeys(("FDRE", "FDSE"), ("ffs", 1.0)),
     **dict.fromkeys(("CARRY4", "CARRY8", "MUXF7", "MUXF8", "MUXF9"), ("luts", 0.0)),
     "DSP48E2": ("dsps", 1.0),

@@ -38,7 +38,8 @@ void check_device(const ModelOptions& options) {
   if (device == "cpu") return;
   const auto is_kind = [&](const char* kind) { return device.starts_with(kind); };
   if (std::ranges::none_of(design_devices, is_kind) || folder_of(device).empty())
-    fail("--device cannot be \"{}\". Choose from cpu, {}DIR.", device, fmt::join(design_devices, "DIR, "));
+    fail("--device cannot be \"{}\". Choose from cpu, {}DIR.", device,
+         fmt::join(design_devices, "DIR, "));
   if (options.prefill != "dense" || !options.drop_layers.empty())
     fail("A compiled design reads every token. Leave out --prefill and --drop-layers.");
   if (const MemoryKind kind = memory_kind(options.memory);
@@ -68,18 +69,20 @@ Accelerator::Accelerator(ModelOptions options)
          manifest_.quant.value_or("its file's own"), options_.quant.value_or(""));
   }
   if (options_.context > manifest_.context) {
-    fail("{} was compiled for a context of {} tokens, not {}. Use fewer, or compile it again with "
-         "a larger --context.",
-         folder_, with_commas(manifest_.context), with_commas(options_.context.value_or(0)));
+    fail(
+        "{} was compiled for a context of {} tokens, not {}. Use fewer, or compile it again with "
+        "a larger --context.",
+        folder_, with_commas(manifest_.context), with_commas(options_.context.value_or(0)));
   }
   options_.context = options_.context.value_or(manifest_.context);
 }
 
 void Accelerator::refuse(const ModelFiles& files) const {
-  fail("{} was compiled from {}, and {}{} has another shape or other weights. Run that model, or "
-       "compile this one.",
-       folder_, manifest_.model, files.name(),
-       options_.random_weights ? " with random weights" : "");
+  fail(
+      "{} was compiled from {}, and {}{} has another shape or other weights. Run that model, or "
+      "compile this one.",
+      folder_, manifest_.model, files.name(),
+      options_.random_weights ? " with random weights" : "");
 }
 
 Graph Accelerator::graph(ModelFiles& files) const {
@@ -91,9 +94,11 @@ Graph Accelerator::graph(ModelFiles& files) const {
 
 void Accelerator::limit_pages(ExecutorSettings& settings, size_t sequences) const {
   if (sequences > 1 && settings.pages > manifest_.pages) {
-    fail("The cache of {} holds {} tokens, too few for {} sequences of {}. Compile it again with a "
-         "larger --context.",
-         folder_, with_commas(manifest_.context), sequences, with_commas(options_.context.value_or(0)));
+    fail(
+        "The cache of {} holds {} tokens, too few for {} sequences of {}. Compile it again with a "
+        "larger --context.",
+        folder_, with_commas(manifest_.context), sequences,
+        with_commas(options_.context.value_or(0)));
   }
   settings.pages = std::min(settings.pages, manifest_.pages);
 }

@@ -44,9 +44,10 @@ void settle_workload(Compiled& compiled, const CompileRequest& request, size_t c
   compiled.generate = request.generate.value_or(
       std::clamp<size_t>(context - std::min(context, compiled.prompt), 1, wanted_answer));
   if (compiled.prompt + compiled.generate <= context) return;
-  fail("--prompt and --generate come to {} tokens, but the context holds {}. Lower them, or raise "
-       "--context.",
-       with_commas(compiled.prompt + compiled.generate), with_commas(context));
+  fail(
+      "--prompt and --generate come to {} tokens, but the context holds {}. Lower them, or raise "
+      "--context.",
+      with_commas(compiled.prompt + compiled.generate), with_commas(context));
 }
 
 DesignSpeed speed_of(const Compiled& compiled, const dataflow::Timer& timer) {
@@ -89,9 +90,9 @@ Compiled compile_model(const std::string& model, const ModelOptions& options,
   ModelFiles files(model, own);
   const Graph graph = dataflow::with_hardware_formats(files.graph(options.quant));
   if (graph.is_encoder()) fail("{} is an encoder. Compile a model that writes text.", model);
-  const std::optional<std::string> quant =
-      files.is_gguf() && !own.random_weights ? options.quant
-                                             : options.quant.value_or(default_quantisation);
+  const std::optional<std::string> quant = files.is_gguf() && !own.random_weights
+                                               ? options.quant
+                                               : options.quant.value_or(default_quantisation);
   Compiled compiled{.model = model,
                     .quant = quant.value_or("as stored"),
                     .has_random_weights = own.random_weights,

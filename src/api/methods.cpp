@@ -94,7 +94,8 @@ Approach Methods::approach(Dialogue& dialogue, const MemoryChoice& choice) {
 
 Approach Methods::by_parts(Dialogue& dialogue, const MemoryChoice& choice) {
   if (choice.trigger == Trigger::dragin && model_.accelerator())
-    fail("dragin needs the weights of attention, which a compiled design does not give. Use flare.");
+    fail(
+        "dragin needs the weights of attention, which a compiled design does not give. Use flare.");
   const bool guesses = dialogue.set_aside_long_messages();
   if (trimmed(dialogue.question).empty())
     fail(

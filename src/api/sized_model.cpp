@@ -50,7 +50,8 @@ SizedModel::SizedModel(ModelFiles& files, const ModelOptions& options,
       memory_(files, options),
       graph_(accelerator_ ? accelerator_->graph(files)
                           : memory_.applied_to(graph_for(files, options))),
-      sizing_(sharing ? size_for(graph_, settled(options), *sharing) : size_for(graph_, settled(options))),
+      sizing_(sharing ? size_for(graph_, settled(options), *sharing)
+                      : size_for(graph_, settled(options))),
       prefill_(options.prefill) {
   if (accelerator_) accelerator_->limit_pages(sizing_.executor, 1);
   prefill();

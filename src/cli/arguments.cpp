@@ -230,7 +230,8 @@ void declare_compile(CLI::App& app, Arguments& arguments) {
               });
   flags.size("--fusion-memory", request.search.converter_bytes,
              "For the converters of one group of kernels (default: a quarter of the BRAM)");
-  flags.value("--fifo", "NAME=DEPTH", "Set one FIFO's depth; repeatable", [](const std::string&) {})
+  flags
+      .value("--fifo", "NAME=DEPTH", "Set one FIFO's depth; repeatable", [](const std::string&) {})
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
       ->each([&request](const std::string& given) {
         const auto [name, depth] = parse_fifo_depth(given);
@@ -325,9 +326,9 @@ Arguments parse_arguments(int argc, const char* const* argv) {
   app.set_version_flag("--version", "sluice " SLUICE_VERSION);
   app.require_subcommand(0, 1);
   app.footer("Example:\n  sluice run " + example_model + " \"Why is the sky blue?\"");
-  for (const auto declare :
-       {declare_run, declare_serve, declare_index, declare_search, declare_profile, declare_pull,
-        declare_tokenize, declare_bench, declare_plan, declare_calibrate, declare_compile, declare_eval})
+  for (const auto declare : {declare_run, declare_serve, declare_index, declare_search,
+                             declare_profile, declare_pull, declare_tokenize, declare_bench,
+                             declare_plan, declare_calibrate, declare_compile, declare_eval})
     declare(app, arguments);
   try {
     app.parse(argc, argv);

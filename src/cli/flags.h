@@ -25,7 +25,10 @@ class Flags {
           ->expected(-1)
           ->allow_extra_args();
     } else if (command != calibrate && command != make_index && command != search) {
-      app_.add_option("MODEL", arguments.model, model_help + (command == compile ? ", or a config.json" : ""))->required()->type_name("");
+      app_.add_option("MODEL", arguments.model,
+                      model_help + (command == compile ? ", or a config.json" : ""))
+          ->required()
+          ->type_name("");
     }
     if (command != serve) flag("--json", arguments.json, "Print one JSON object");
   }

@@ -52,8 +52,9 @@ std::pair<std::string, size_t> parse_fifo_depth(const std::string& text) {
   const size_t mark = text.find('=');
   const size_t depth = parse_number<size_t>(text.substr(mark + 1)).value_or(0);
   if (mark == std::string::npos || depth < 2 || depth > deepest) {
-    throw UsageError(fmt::format("--fifo must be NAME=DEPTH, with a depth from 2 to {}, not \"{}\".",
-                                 with_commas(deepest), text));
+    throw UsageError(
+        fmt::format("--fifo must be NAME=DEPTH, with a depth from 2 to {}, not \"{}\".",
+                    with_commas(deepest), text));
   }
   return {text.substr(0, mark), depth};
 }

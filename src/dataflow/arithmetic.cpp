@@ -112,7 +112,8 @@ void Centring::operator()(std::span<Fixed> run) const {
 
 // The least padding keeps the last shift from being negative.
 Normalising::Normalising(size_t run, float epsilon)
-    : padding(run * std::llround(std::clamp(std::ldexp(epsilon, 2 * fraction_bits), 0x1p6f, 0x1p40f))),
+    : padding(run *
+              std::llround(std::clamp(std::ldexp(epsilon, 2 * fraction_bits), 0x1p6f, 0x1p40f))),
       shift(45 - floor_log2(run) / 2),
       root(curve_over(4, [&](double x) {
         return std::ldexp(std::sqrt(run / std::max(x, 1.0)), -floor_log2(run) / 2);
@@ -215,7 +216,8 @@ void attend(std::span<const Short> query, std::span<const Short* const> keys,
   std::ranges::fill(out, 0);
   for (size_t slot = 0; slot < values.size(); ++slot) {
     const int64_t below = top - scores[slot];
-    const int64_t weight = power_curve()((below & 0xfff) << 4) >> std::min<int64_t>(below >> 12, 31);
+    const int64_t weight =
+        power_curve()((below & 0xfff) << 4) >> std::min<int64_t>(below >> 12, 31);
     total += weight;
     for (size_t i = 0; weight != 0 && i < out.size(); ++i)
       out[i] += weight * widened(values[slot][i]);

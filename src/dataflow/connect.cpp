@@ -38,8 +38,13 @@ class Router {
 
  private:
   Port append(const char* role, KernelOp op, const Itensor& out, Port input) {
-    return {design_.add({origin_.name + role, std::move(op), out.values(), {{input}},
-                         origin_.is_in_head, out.lanes(), origin_.group})};
+    return {design_.add({origin_.name + role,
+                         std::move(op),
+                         out.values(),
+                         {{input}},
+                         origin_.is_in_head,
+                         out.lanes(),
+                         origin_.group})};
   }
 
   std::vector<Port> forked(Port source, size_t count) {

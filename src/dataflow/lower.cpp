@@ -80,9 +80,9 @@ class Lowering {
   }
 
   Port scaled(const std::string& name, Port x, WeightId weight, float offset) {
-    return step(name + "_scale", Step::multiply,
-                {x, load({name + "_weight", Kind::vector, Element::fixed, width_of(x), {weight},
-                          offset})});
+    return step(
+        name + "_scale", Step::multiply,
+        {x, load({name + "_weight", Kind::vector, Element::fixed, width_of(x), {weight}, offset})});
   }
 
   Port biased(const std::string& name, Port x, WeightId bias) {
@@ -146,8 +146,9 @@ class Lowering {
     const size_t width = std::reduce(chunk.parts.begin(), chunk.parts.end());
     const Multiply op{weight.columns, weight.format == Format::q4_0 ? 4U : 8U};
     const Port codes = add(name + "_codes", Quantise{}, op.columns, {input()});
-    const Port matrix = load({name, Kind::matrix, Element::byte,
-                              width * row_bytes(weight.format, op.columns), weights, 0, chunk.interleaves});
+    const Port matrix =
+        load({name, Kind::matrix, Element::byte, width * row_bytes(weight.format, op.columns),
+              weights, 0, chunk.interleaves});
     Port out = add(name, op, width, {codes, matrix}, 2);
     if (products.size() > 1) out = add(name + "_chunk", chunk, width, {out}, 2);
     for (size_t i = 0; i < products.size(); ++i) {
@@ -214,7 +215,8 @@ Layers layers_of(const Graph& graph) {
     if (!rope) continue;
     auto& rotary = layers.is_local[node.layer.value()] ? layers.local_rotary : layers.rotary;
     if (rotary.value_or(rope->rotary) != rope->rotary)
-      fail("This model's layers differ in their RoPE, but a design has one for each kind of layer.");
+      fail(
+          "This model's layers differ in their RoPE, but a design has one for each kind of layer.");
     rotary = rope->rotary;
   }
   return layers;
@@ -233,11 +235,11 @@ Graph with_hardware_formats(Graph graph) {
 
 Design lower(const Graph& graph, size_t context) {
   check_support(graph, context);
-  const Design empty{
-      .layers = layers_of(graph),
-      .context = context,
-      .tensors = {{"residual", Kind::rows, Element::fixed, graph.residual_width()},
-                  {"logits", Kind::rows, Element::fixed, round_up(graph.vocabulary(), logit_unit)}}};
+  const Design empty{.layers = layers_of(graph),
+                     .context = context,
+                     .tensors = {{"residual", Kind::rows, Element::fixed, graph.residual_width()},
+                                 {"logits", Kind::rows, Element::fixed,
+                                  round_up(graph.vocabulary(), logit_unit)}}};
   const auto block_of = [&](size_t layer) {
     Design block = empty;
     Lowering(graph, block, layer).run();

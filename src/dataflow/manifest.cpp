@@ -70,8 +70,9 @@ Manifest read_manifest(const std::filesystem::path& folder) {
   }
   Json json = read_json(path);
   if (json.contains("version") && json["version"] != design_version) {
-    fail("{} has format version {:.20}, but this Sluice reads version {}. Compile the design again.",
-         path.string(), json["version"].dump(), design_version);
+    fail(
+        "{} has format version {:.20}, but this Sluice reads version {}. Compile the design again.",
+        path.string(), json["version"].dump(), design_version);
   }
   Manifest manifest;
   try {

@@ -6,8 +6,8 @@
 
 namespace sluice::dataflow {
 
-constexpr std::array<std::string_view, 7> pass_names = {
-    "lower", "tile", "fuse", "movers", "size-fifos", "allocate", "search"};
+constexpr std::array<std::string_view, 7> pass_names = {"lower",      "tile",     "fuse",  "movers",
+                                                        "size-fifos", "allocate", "search"};
 
 inline std::string_view name_of(Pass pass) { return pass_names[static_cast<size_t>(pass)]; }
 std::string_view name_of(Ram ram);

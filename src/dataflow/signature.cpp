@@ -118,8 +118,9 @@ Buffer held_by(const Design& design, const Kernel& kernel) {
   // The next run may come in while one waits for its summary.
   const auto runs_of = [&](size_t run) {
     constexpr size_t summary_cycles = 24;
-    return Buffer{kernel.lanes * fixed_bits + 1,
-                  std::bit_ceil(run / kernel.lanes + (run < kernel.width ? summary_cycles : 1) - 1)};
+    return Buffer{
+        kernel.lanes * fixed_bits + 1,
+        std::bit_ceil(run / kernel.lanes + (run < kernel.width ? summary_cycles : 1) - 1)};
   };
   Buffer held;
   if (kernel.as<Centre>()) held = runs_of(kernel.width);

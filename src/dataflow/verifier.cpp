@@ -34,9 +34,9 @@ void verify(const Design& design) {
       const Itensor given = type_at(design, input.from);
       const Pass joined_by = mover_of(design, kernel, input) ? Pass::movers : Pass::fuse;
       // A matrix has its size only once it is packed for its kernel's lanes.
-      const bool is_same_tensor = given.element == inputs[i].element &&
-                                  (given.element == Element::byte ||
-                                   given.values() == inputs[i].values());
+      const bool is_same_tensor =
+          given.element == inputs[i].element &&
+          (given.element == Element::byte || given.values() == inputs[i].values());
       check(design.after < joined_by ? is_same_tensor : is_same_stream(given, inputs[i]), name,
             fmt::format("it gets {} and needs {}", to_string(given), to_string(inputs[i])));
     }

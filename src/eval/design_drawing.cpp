@@ -34,8 +34,9 @@ class Grid {
       const Kernel& kernel = design.kernels[id];
       for (size_t i = 0; i < kernel.inputs.size(); ++i) {
         const auto& [from, depth, ram] = kernel.inputs[i];
-        edges.push_back({from.kernel, id,
-                         fmt::format("{} bits, depth {}", type_at(design, from).token_bits(), depth)});
+        edges.push_back(
+            {from.kernel, id,
+             fmt::format("{} bits, depth {}", type_at(design, from).token_bits(), depth)});
       }
       const auto* load = kernel.as<dataflow::Load>();
       const auto writer = load ? design.writer_of(load->tensor) : std::nullopt;
@@ -99,8 +100,8 @@ std::string drawn_edge(const Grid& grid, const Edge& edge) {
   const bool skips = to.row > from.row + 1;
   const bool forks = std::ranges::count(grid.edges, edge.from, &Edge::from) > 1;
   return fmt::format(
-      R"(<path d="M{} {}V{}H{}v8l-3 -5h6l-3 5"/><text x="{}" y="{}" font-size="10">{}</text>)", start,
-      top, turn, end, (forks && !skips ? end : start) + 5,
+      R"(<path d="M{} {}V{}H{}v8l-3 -5h6l-3 5"/><text x="{}" y="{}" font-size="10">{}</text>)",
+      start, top, turn, end, (forks && !skips ? end : start) + 5,
       top + 13 + (forks && skips ? row_height / 2 : 0), edge.label);
 }
 

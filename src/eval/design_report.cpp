@@ -69,10 +69,10 @@ Table kernel_table(const Design& design, const Load& load) {
   for (size_t id = 0; id < design.kernels.size(); ++id) {
     const Kernel& kernel = design.kernels[id];
     const Resources resources = resources_of(design, id);
-    rows.push_back(with_resources({kernel.name, describe(design, kernel), whole(kernel.lanes),
-                                   fmt::format("{:.1f}%", 100 * load.shares[id]),
-                                   whole(kernel.group), whole(kernel.die)},
-                                  &resources));
+    rows.push_back(with_resources(
+        {kernel.name, describe(design, kernel), whole(kernel.lanes),
+         fmt::format("{:.1f}%", 100 * load.shares[id]), whole(kernel.group), whole(kernel.die)},
+        &resources));
   }
   return rows;
 }
@@ -124,21 +124,22 @@ Table summary_of(const Compiled& compiled) {
   Table rows = {
       {"Workload", fmt::format("a prompt of {} and an answer of {}", with_commas(compiled.prompt),
                                with_commas(compiled.generate))},
-      {"Clock", fmt::format("{:g} MHz, assumed: no design has run on a board",
-                            design.board.clock / 1e6)},
+      {"Clock",
+       fmt::format("{:g} MHz, assumed: no design has run on a board", design.board.clock / 1e6)},
       {"First token",
        figure([](const DesignSpeed& speed) { return plan::duration(speed.ttft_ms() / 1000); })},
       {"Decoding", figure([](const DesignSpeed& speed) {
          return plan::rounded(speed.tokens_per_s()) + " tokens/s";
        })},
-      {"Bottleneck", fmt::format("{}, busy for {:.0f}% of a token",
-                                 design.kernels[load.bottleneck].name,
-                                 100 * load.shares[load.bottleneck])},
+      {"Bottleneck",
+       fmt::format("{}, busy for {:.0f}% of a token", design.kernels[load.bottleneck].name,
+                   100 * load.shares[load.bottleneck])},
       {"Intermediates", fmt::format("{} on the chip, against {} without fusion",
                                     human_bytes(bytes.fused), human_bytes(bytes.unfused))}};
   if (compiled.watts > 0) {
-    rows.push_back({"Energy", fmt::format("{} J a token, predicted at the board's full {:g} W",
-                                          plan::rounded(joules_per_token(compiled)), compiled.watts)});
+    rows.push_back(
+        {"Energy", fmt::format("{} J a token, predicted at the board's full {:g} W",
+                               plan::rounded(joules_per_token(compiled)), compiled.watts)});
   }
   return rows;
 }
@@ -153,7 +154,8 @@ Table resource_table(const Design& design) {
   rows.push_back(with_resources({"In all"}, &total));
   rows.push_back({"Of the board"});
   for (const auto& [name, key, member] : plan::resource_kinds)
-    rows.back().push_back(fmt::format("{:.0f}%", 100 * total.*member / std::max(1.0, board.*member)));
+    rows.back().push_back(
+        fmt::format("{:.0f}%", 100 * total.*member / std::max(1.0, board.*member)));
   return rows;
 }
 
@@ -161,24 +163,23 @@ Json to_json(const Compiled& compiled) {
   const Design& design = compiled.searched.design;
   const auto bytes = intermediate_bytes(design);
   const Resources total = resources_of(design);
-  Json json = {
-      {"resources", json_of(total)},
-      {"fits", total.fits_in(design.board.fabric.resources * dataflow::usable_share)},
-      {"ttft_ms", best_known(compiled).ttft_ms()},
-      {"decode_tokens_per_s", best_known(compiled).tokens_per_s()},
-      {"joules_per_token", compiled.watts > 0 ? Json(joules_per_token(compiled)) : Json()},
-      {"predicted", json_of(compiled.predicted)},
-      {"simulated", compiled.simulated ? json_of(*compiled.simulated) : Json()},
-      {"capacity", json_of(design.board.fabric.resources)},
-      {"bottleneck", design.kernels[Load(compiled).bottleneck].name},
-      {"intermediate_bytes",
-       {{"fused", bytes.fused}, {"unfused", bytes.unfused}, {"movers", bytes.movers}}},
-      {"clock_mhz", design.board.clock / 1e6},
-      {"context", design.context},
-      {"prompt", compiled.prompt},
-      {"generate", compiled.generate},
-      {"compile_seconds", compiled.compile_seconds},
-      {"random_weights", compiled.has_random_weights}};
+  Json json = {{"resources", json_of(total)},
+               {"fits", total.fits_in(design.board.fabric.resources * dataflow::usable_share)},
+               {"ttft_ms", best_known(compiled).ttft_ms()},
+               {"decode_tokens_per_s", best_known(compiled).tokens_per_s()},
+               {"joules_per_token", compiled.watts > 0 ? Json(joules_per_token(compiled)) : Json()},
+               {"predicted", json_of(compiled.predicted)},
+               {"simulated", compiled.simulated ? json_of(*compiled.simulated) : Json()},
+               {"capacity", json_of(design.board.fabric.resources)},
+               {"bottleneck", design.kernels[Load(compiled).bottleneck].name},
+               {"intermediate_bytes",
+                {{"fused", bytes.fused}, {"unfused", bytes.unfused}, {"movers", bytes.movers}}},
+               {"clock_mhz", design.board.clock / 1e6},
+               {"context", design.context},
+               {"prompt", compiled.prompt},
+               {"generate", compiled.generate},
+               {"compile_seconds", compiled.compile_seconds},
+               {"random_weights", compiled.has_random_weights}};
   for (const Resources& die : resources_by_die(design)) json["dies"].push_back(json_of(die));
   return json;
 }

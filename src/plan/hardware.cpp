@@ -27,7 +27,10 @@ constexpr Kind kinds[] = {
     {"apple", {{true, "Sluice cannot run on this device: it has no executor for Apple's GPUs."}}},
     {"nvidia", {{true, "Sluice cannot run on this device: it has no executor for NVIDIA's GPUs."}}},
     {"amd-gpu", {{true, "Sluice cannot run on this device: it has no executor for AMD's GPUs."}}},
-    {"fpga", {{true, "Sluice cannot run on this device yet. `sluice compile` makes a design for it, which runs in simulation."}}},
+    {"fpga",
+     {{true,
+       "Sluice cannot run on this device yet. `sluice compile` makes a design for it, which runs "
+       "in simulation."}}},
     {"other", {{false, "Sluice can run on this device only if it is a CPU under Linux."}}},
 };
 

@@ -41,7 +41,8 @@ TEST(Arithmetic, NormsHoldFromTinyRowsToHugeOnes) {
       Centring{width}(row);
       Normalising(width, 1e-5f)(row);
       for (size_t i = 0; i < width; i += 1 + width / 50)
-        EXPECT_NEAR(to_float(row[i]), (to_float(given[i]) - mean) / std::sqrt(variance + 1e-5), 2e-3);
+        EXPECT_NEAR(to_float(row[i]), (to_float(given[i]) - mean) / std::sqrt(variance + 1e-5),
+                    2e-3);
     }
   }
 }

@@ -23,8 +23,8 @@ class Emulator : public testing::TestWithParam<const char*> {
   std::vector<Token> tokens = model.random_tokens(1, 150);
 };
 
-// The reference does not round a product's row. The CPU rounds it to 8 bits, and so does a design, in
-// steps that are up to twice as large.
+// The reference does not round a product's row. The CPU rounds it to 8 bits, and so does a design,
+// in steps that are up to twice as large.
 TEST_P(Emulator, StraysAtMostTwiceAsFarAsTheCpu) {
   const std::vector<float> exact =
       model.logits(*make_reference_executor(model.graph, *model.weights, {Format::f32}), tokens);

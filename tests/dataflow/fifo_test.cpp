@@ -44,10 +44,13 @@ class RandomDesign {
 
  private:
   size_t below(size_t end) { return random_bits(seed_, draws_++) % end; }
-  Port any_value() { return values_[values_.size() - 1 - below(std::min<size_t>(4, values_.size()))]; }
+  Port any_value() {
+    return values_[values_.size() - 1 - below(std::min<size_t>(4, values_.size()))];
+  }
 
   Port add(KernelOp op, const std::vector<Port>& inputs, size_t lanes = 0, size_t values = width) {
-    Kernel kernel{"k", std::move(op), values, {}, is_in_head_, lanes ? lanes : size_t{1} << below(4)};
+    Kernel kernel{"k", std::move(op), values,
+                  {},  is_in_head_,   lanes ? lanes : size_t{1} << below(4)};
     for (const Port input : inputs) kernel.inputs.push_back({input});
     return {design.add(kernel)};
   }
@@ -62,11 +65,13 @@ class RandomDesign {
   void add_product() {
     const size_t parts = 1 + below(3);
     const size_t lanes = 2 << below(2);
-    const Port out = add(Multiply{width, 4, below(2) == 0},
-                         {add(Quantise{}, {any_value()}), constant(Tensor::Kind::matrix, Element::byte, 1)},
-                         lanes, parts * width);
+    const Port out =
+        add(Multiply{width, 4, below(2) == 0},
+            {add(Quantise{}, {any_value()}), constant(Tensor::Kind::matrix, Element::byte, 1)},
+            lanes, parts * width);
     if (parts == 1) return values_.push_back(out);
-    const Port chunk = add(Chunk{std::vector(parts, width), below(2) == 0}, {out}, lanes, parts * width);
+    const Port chunk =
+        add(Chunk{std::vector(parts, width), below(2) == 0}, {out}, lanes, parts * width);
     for (size_t i = 0; i < parts; ++i) values_.push_back({chunk.kernel, i});
   }
 

@@ -48,8 +48,8 @@ TEST(Itensor, IsPrintedInTheMethodsNotation) {
   EXPECT_EQ(to_string(b), "itensor<4x2xfixed, [4,2]*[2,4], (d0,d1)->(d1,d0)>");
   EXPECT_EQ(to_string(c), "itensor<4x2xfixed, [4,2,2]*[2,1,4], (d0,d1,d2)->(d2,d0)>");
   const std::vector<Offset> offsets = offsets_of(c);
-  EXPECT_THAT(std::span(offsets).first(5), ElementsAre(Offset{0, 0}, Offset{4, 0}, Offset{0, 0},
-                                                       Offset{4, 0}, Offset{0, 2}));
+  EXPECT_THAT(std::span(offsets).first(5),
+              ElementsAre(Offset{0, 0}, Offset{4, 0}, Offset{0, 0}, Offset{4, 0}, Offset{0, 2}));
 }
 
 TEST(Itensor, SharedOuterLoopsShrinkAConvertersBuffer) {
@@ -71,7 +71,8 @@ TEST(Itensor, OnlyAPlainStreamIsReshapedForFree) {
 TEST(Itensor, FlawsAreNamed) {
   EXPECT_EQ(flaw_of(c), std::nullopt);
   EXPECT_THAT(flaw_of(plain(Element::fixed, {10}, 4)), Optional(HasSubstr("cover 8, not 10")));
-  EXPECT_THAT(flaw_of({Element::fixed, {4}, {1}, {{2, 0}, {2, 0}}}), Optional(HasSubstr("two loops")));
+  EXPECT_THAT(flaw_of({Element::fixed, {4}, {1}, {{2, 0}, {2, 0}}}),
+              Optional(HasSubstr("two loops")));
   EXPECT_THAT(flaw_of({Element::fixed, {4}, {1}, {{4, 1}}}), Optional(HasSubstr("does not have")));
   EXPECT_THAT(flaw_of({Element::fixed, {4}, {1, 1}}), Optional(HasSubstr("rank")));
   EXPECT_THAT(flaw_of(plain(Element::code, {64}, 16)), Optional(HasSubstr("one block")));

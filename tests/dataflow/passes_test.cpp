@@ -27,11 +27,16 @@ Design on_board(const Graph& graph, const std::string& board, size_t context) {
   return design;
 }
 
-Design tiny(const std::string& name) { return on_board(TinyModel(name, "q4_0").graph, "kv260", 256); }
+Design tiny(const std::string& name) {
+  return on_board(TinyModel(name, "q4_0").graph, "kv260", 256);
+}
 
 // A small vocabulary keeps the head's simulation short.
 Design gpt2_medium(const std::string& board) {
-  const Json config = {{"model_type", "gpt2"}, {"n_layer", 24}, {"n_embd", 1024}, {"n_head", 16},
+  const Json config = {{"model_type", "gpt2"},
+                       {"n_layer", 24},
+                       {"n_embd", 1024},
+                       {"n_head", 16},
                        {"vocab_size", 1024}};
   return on_board(quantised(build_graph({config, "config"}), "q4_0"), board, 1024);
 }
@@ -82,7 +87,8 @@ TEST(Fuse, CutsAGroupWhereAConverterDoesNotFit) {
 TEST(Verifier, NamesAStreamWhoseEndsDisagree) {
   Design design = search(tiny("llama"), {}).design;
   named(design, "add").lanes *= 2;
-  EXPECT_THAT([&] { verify(design); }, testing::ThrowsMessage<std::logic_error>(HasSubstr("add_in0")));
+  EXPECT_THAT([&] { verify(design); },
+              testing::ThrowsMessage<std::logic_error>(HasSubstr("add_in0")));
 }
 
 TEST(Search, FitsGpt2MediumOnThreeDiesAndKeepsTensorsApart) {
@@ -128,7 +134,8 @@ TEST(Stopclock, ScalesShortLaunchesToWholeOnes) {
   lowered.layers.is_local = {true, true, true, false, true, true, false, true};
   const Design design = search(lowered, {.slot = 128}).design;
   const Timer timer = predictor(design);
-  for (const Launch& launch : {Launch{8, 1, 1, 200}, {8, 32, 1, 0}, {8, 32, 0, 200}, {8, 5, 1, 30}}) {
+  for (const Launch& launch :
+       {Launch{8, 1, 1, 200}, {8, 32, 1, 0}, {8, 32, 0, 200}, {8, 5, 1, 30}}) {
     const auto whole = static_cast<double>(timer(launch));
     EXPECT_NEAR(Stopclock(design.layers, timer).cycles(launch), whole, 0.04 * whole);
   }

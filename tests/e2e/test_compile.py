@@ -92,7 +92,9 @@ def test_every_row_of_a_prompt_can_give_logits(sluice, models, design):
 
 
 @pytest.mark.parametrize(("first", "second"), [("sim", "emulate"), ("emulate", "sim")])
-def test_pages_leave_and_enter_the_board_whole(answer, bits, models, design, tmp_path, first, second):
+def test_pages_leave_and_enter_the_board_whole(
+    answer, bits, models, design, tmp_path, first, second
+):
     expected = bits("gpt2", f"{first}:{design}", "--cache-dir", tmp_path)
     flags = ("--device", f"{second}:{design}", "--cache-dir", tmp_path)
     again = answer(models / "gpt2", "--raw", PROMPT, *GREEDY, *flags)
@@ -137,7 +139,12 @@ def test_the_clock_scales_the_estimate_of_a_bare_config(compiled, tmp_path):
 def test_each_pass_can_be_shown(compiled, tmp_path):
     passes = ("lower", "tile", "fuse", "movers", "size-fifos", "allocate", "search")
     dumps = [compiled("llama", tmp_path, *SMALL, "--dump-after", name)["ir"] for name in passes]
-    for name, dump, sign in zip(passes, dumps, ("itensor<", "(silu, multiply)", "convert(", "words at", "fifo", "die 0", "die 0"), strict=True):
+    for name, dump, sign in zip(
+        passes,
+        dumps,
+        ("itensor<", "(silu, multiply)", "convert(", "words at", "fifo", "die 0", "die 0"),
+        strict=True,
+    ):
         assert dump.startswith(f"// After {name}") and sign in dump
     assert "convert(" not in dumps[1]
 

@@ -47,7 +47,8 @@ class BoardExecutor final : public DesignExecutor {
         const PageId page = table.pages[entry - table.first];
         invariant(page < manifest_.pages, "the design has no such page");
         const auto [sent, is_new] = sent_pages_.try_emplace({layer, entry}, page);
-        if (is_new || std::exchange(sent->second, page) != page) board_.set_page(layer, entry, page);
+        if (is_new || std::exchange(sent->second, page) != page)
+          board_.set_page(layer, entry, page);
       }
     }
   }

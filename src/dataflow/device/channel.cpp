@@ -53,7 +53,8 @@ std::span<std::byte> Channel::bytes(uint64_t address, size_t count) const {
 bool Channel::is_open() { return stalls_ == 0 || random_bits(base_, draws_++) % 100 >= stalls_; }
 
 Channel::Burst Channel::accepted(const AddressPins& pins, uint64_t cycle) const {
-  const Burst burst{pins.address - base_, pins.length + size_t{1}, pins.id, cycle + timing_.latency};
+  const Burst burst{pins.address - base_, pins.length + size_t{1}, pins.id,
+                    cycle + timing_.latency};
   invariant(pins.address % axi_boundary + burst.words * word_bytes_ <= axi_boundary,
             "a burst crosses 4 KiB");
   return burst;

@@ -87,12 +87,37 @@ class Workshop {
   }
 
   fs::path build(const std::vector<SourceFile>& sources, size_t threads) const {
-    std::vector<std::string> words = {
-        "verilator", "--cc", "--exe", "--build", "-j", std::to_string(threads), "-O3",
-        "--x-assign", "fast", "-Wno-fatal", "-Wno-lint", "-Wno-style", "--unroll-count", "4096",
-        "--output-split", "200000", "--output-split-cfuncs", "2000",
-        "-DSLUICE_SIMULATION", "--top-module", std::string(top_name), "--prefix", "Vtop",
-        "-CFLAGS", "-fPIC", "-LDFLAGS", "-shared", "-MAKEFLAGS", "OPT_FAST=-O1", "-o", "simulator.so"};
+    std::vector<std::string> words = {"verilator",
+                                      "--cc",
+                                      "--exe",
+                                      "--build",
+                                      "-j",
+                                      std::to_string(threads),
+                                      "-O3",
+                                      "--x-assign",
+                                      "fast",
+                                      "-Wno-fatal",
+                                      "-Wno-lint",
+                                      "-Wno-style",
+                                      "--unroll-count",
+                                      "4096",
+                                      "--output-split",
+                                      "200000",
+                                      "--output-split-cfuncs",
+                                      "2000",
+                                      "-DSLUICE_SIMULATION",
+                                      "--top-module",
+                                      std::string(top_name),
+                                      "--prefix",
+                                      "Vtop",
+                                      "-CFLAGS",
+                                      "-fPIC",
+                                      "-LDFLAGS",
+                                      "-shared",
+                                      "-MAKEFLAGS",
+                                      "OPT_FAST=-O1",
+                                      "-o",
+                                      "simulator.so"};
     for (const auto& [name, text] : sources) {
       write_file(path_ / name, text);
       words.push_back(name);
@@ -155,7 +180,8 @@ Function* function_of(const std::shared_ptr<void>& library, const char* name) {
 
 }  // namespace
 
-Circuit::Circuit(const fs::path& folder, const Manifest& manifest, const SimulatorSettings& settings)
+Circuit::Circuit(const fs::path& folder, const Manifest& manifest,
+                 const SimulatorSettings& settings)
     : library_(open_library(sources_of(folder, manifest), settings)),
       model_(function_of<void*(unsigned)>(library_, "sluice_open")(settings.stalls),
              function_of<void(void*)>(library_, "sluice_close")),

@@ -38,7 +38,8 @@ std::vector<float> DesignExecutor::embedded(NodeId id, Token token, size_t posit
   if (const auto* scale = std::get_if<Scale>(&node.op)) {
     for (float& x : row) x *= scale->factor;
   } else {
-    std::ranges::transform(row, embedded(node.inputs[1], token, position), row.begin(), std::plus());
+    std::ranges::transform(row, embedded(node.inputs[1], token, position), row.begin(),
+                           std::plus());
   }
   return row;
 }
@@ -54,7 +55,8 @@ std::span<const float> DesignExecutor::run(const Batch& batch) {
       std::ranges::transform(embedded(graph_.layers[0].input, group.tokens[i], group.positions[i]),
                              std::back_inserter(rows), to_fixed);
     }
-    std::ranges::transform(run_layers(group, std::move(rows)), std::back_inserter(logits_), to_float);
+    std::ranges::transform(run_layers(group, std::move(rows)), std::back_inserter(logits_),
+                           to_float);
   }
   return logits_;
 }

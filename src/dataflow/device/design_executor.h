@@ -22,7 +22,9 @@ class DesignExecutor : public Executor {
 
  protected:
   const Graph& graph() const { return graph_; }
-  size_t key_width() const { return graph_.layers[0].cache.heads * graph_.layers[0].cache.head_dim; }
+  size_t key_width() const {
+    return graph_.layers[0].cache.heads * graph_.layers[0].cache.head_dim;
+  }
 
   // Takes the rows' embeddings, and returns the logits of those that want them.
   virtual std::vector<Fixed> run_layers(const RowGroup& group, std::vector<Fixed> rows) = 0;

@@ -75,7 +75,8 @@ void Simulator::write(const Placement& place, size_t offset, size_t words,
                       std::span<const std::byte> from) {
   for_each_stripe(place, port_bits_, offset, words, from,
                   [&](size_t channel, uint64_t address, std::span<const std::byte> part) {
-                    std::ranges::copy(part, channels_.at(channel).bytes(address, part.size()).begin());
+                    std::ranges::copy(part,
+                                      channels_.at(channel).bytes(address, part.size()).begin());
                   });
 }
 
@@ -83,7 +84,8 @@ void Simulator::read(const Placement& place, size_t offset, size_t words,
                      std::span<std::byte> into) const {
   for_each_stripe(place, port_bits_, offset, words, into,
                   [&](size_t channel, uint64_t address, std::span<std::byte> part) {
-                    std::ranges::copy(channels_.at(channel).bytes(address, part.size()), part.begin());
+                    std::ranges::copy(channels_.at(channel).bytes(address, part.size()),
+                                      part.begin());
                   });
 }
 
@@ -101,8 +103,10 @@ uint64_t Simulator::launch(const Launch& launch, const std::function<void(uint64
   while (read_register(registers::status) & registers::busy) {
     for (size_t i = 0; i < cycles_a_poll; ++i) tick();
     if (cycle_ - last_traffic_ > most_silent_cycles) {
-      fail("The design has deadlocked, after {} cycles. If its RTL has been changed, compile it again.",
-           with_commas(last_traffic_ - start));
+      fail(
+          "The design has deadlocked, after {} cycles. If its RTL has been changed, compile it "
+          "again.",
+          with_commas(last_traffic_ - start));
     }
     on_cycles(cycle_ - start);
   }

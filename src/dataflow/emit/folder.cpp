@@ -53,7 +53,8 @@ DesignFolder::DesignFolder(fs::path folder)
   if (!error && !holds_a_design(folder_) &&
       std::ranges::any_of(fs::directory_iterator(folder_, error),
                           [&](const auto& entry) { return entry.path() != draft_; }))
-    fail("{} holds files that are not a design. Give --out a new or empty folder.", folder_.string());
+    fail("{} holds files that are not a design. Give --out a new or empty folder.",
+         folder_.string());
   if (!error) fs::remove_all(draft_, error);
   if (!error) fs::create_directories(draft_ / rtl_folder, error);
   if (error) fail("Cannot write to the folder {}: {}.", folder_.string(), error.message());

@@ -13,13 +13,16 @@ namespace {
 double bits_for(double count) { return std::ceil(std::log2(count)); }
 
 // The LUTs for one bit of a choice among so many.
-double choice(double count) { return count <= 1 ? 0 : std::ceil((count - 1) / 3); }
+double choice(double count) { return std::ceil((count - 1) / 3) * (count > 4 ? 1.2 : 1); }
 
-Resources counter(double count) { return {.luts = bits_for(count) + 1, .ffs = bits_for(count)}; }
+Resources counter(double count) {
+  return count > 1 ? Resources{2.7 + bits_for(count) / 4, bits_for(count)} : Resources{};
+}
 
 Resources fifo(size_t bits, size_t depth, Ram ram) {
   const double address = bits_for(depth);
-  return resources_of({bits, std::bit_ceil(depth)}, ram) + Resources{3 * address + 8, 3 * address + 2};
+  return resources_of({bits, std::bit_ceil(depth)}, ram) +
+         Resources{depth > 2 ? 11 + address : 8, 3 * address + 2};
 }
 
 // Reads a module's parameters as numbers.
@@ -37,38 +40,40 @@ struct Cost {
 
 Resources matmul(Cost p) {
   const bool is_wide = p["BITS"] == 8;
-  Resources lane = is_wide ? Resources{1050, 1600, 17} : Resources{720, 1250, 17};
+  Resources lane = is_wide ? Resources{870, 1690, 17} : Resources{785, 1275, 17};
   if (p["INNER"] > 1) lane.luts += resources_of({44, p.module.get("INNER")}, Ram::lut).luts;
-  return lane * p["LANES"] + Resources{330, 360};
+  return lane * p["LANES"] + Resources{is_wide ? 460.0 : 240.0, 320};
 }
 
 Resources quantise(Cost p) {
-  return Resources{90, 9} * p["LANES"] + Resources{120, 320} + p.hold(40 * p["LANES"], 6);
+  return Resources{130, 9} * p["LANES"] + Resources{60, 320} + p.hold(40 * p["LANES"], 6);
 }
 
 Resources centre(Cost p) {
-  return Resources{80, 80} * p["LANES"] + Resources{90, 100, 3} + p.hold(40 * p["LANES"], 40);
+  const bool multiplies = !std::has_single_bit(p.module.get("SHARE"));
+  return Resources{80, 80} * p["LANES"] + Resources{75, 65} + Resources{65, 0, 3} * multiplies +
+         p.hold(40 * p["LANES"], 40);
 }
 
 Resources normalise(Cost p) {
-  return Resources{450, 260, 8} * p["LANES"] + Resources{700, 700, 1} + p.hold(40 * p["LANES"], 23);
+  return Resources{470, 260, 8} * p["LANES"] + Resources{490, 440, 1} + p.hold(40 * p["LANES"], 23);
 }
 
 Resources elementwise(Cost p) {
   const Resources lane = Resources{40, 40} * (p["ADDS_FIRST"] + p["ADDS_LAST"]) +
-                         Resources{230, 220, 3} * p["ACTIVATES"] +
-                         Resources{130, 40, 5} * p["MULTIPLIES"] +
-                         Resources{70, 33} * p["SHORTENS"];
-  return lane * p["LANES"] + Resources{6, 4};
+                         Resources{265, 205, 3} * p["ACTIVATES"] +
+                         Resources{132, 60, 6} * p["MULTIPLIES"] +
+                         Resources{45, 33} * p["SHORTENS"];
+  return lane * p["LANES"] + Resources{3, 2};
 }
 
 Resources rotate(Cost p) { return Resources{300, 380, 8} * p["LANES"] + Resources{12, 6}; }
 
 Resources attention(Cost p) {
   const double heads = p["KV_HEADS"] * p["GROUP"];
-  return Resources{220, 250, 2} * (heads * p["DIMS"]) +
-         Resources{60, 52} * (p["KV_HEADS"] * p["DIMS"]) + Resources{400, 400, 4} * heads +
-         Resources{250, 150, 2} * p["LANES"] + Resources{400, 300, 1} +
+  return Resources{p["BEATS"] > 1 ? 255.0 : 220.0, 240, 2} * (heads * p["DIMS"]) +
+         Resources{70, 40} * (p["KV_HEADS"] * p["DIMS"]) + Resources{400, 400, 3} * heads +
+         Resources{250, 120, 3} * p["LANES"] + Resources{300, 200, 2} +
          p.hold(40 * heads, static_cast<size_t>(40 * heads));
 }
 
@@ -80,23 +85,23 @@ Resources chunk(Cost p) {
 
 Resources fan_out(Cost) { return {.luts = 2}; }
 
-Resources gather(Cost p) { return counter(p["PARTS"]) + Resources{3, p["WIDTH"] * p["PARTS"] + 1}; }
+Resources gather(Cost p) {
+  return counter(p["PARTS"]) + Resources{1.4, p["WIDTH"] * p["PARTS"] + 1};
+}
 
 Resources scatter(Cost p) {
   return counter(p["PARTS"]) + Resources{p["WIDTH"] * choice(p["PARTS"]) + 1};
 }
 
 Resources converter(Cost p) {
-  Resources total = resources_of({p.module.get("WIDTH"), 2 * p.module.get("TOKENS")}, p.ram()) +
-                    Resources{10 + 3 * bits_for(p["TOKENS"]), 5 + 2 * bits_for(p["TOKENS"])};
-  for (const char* nest : {"WRITE_TRIPS", "READ_TRIPS"}) {
-    for (const int64_t trips : p.module.get<Numbers>(nest)) total += counter(trips);
-  }
-  return total;
+  const double address = bits_for(p["TOKENS"]);
+  return resources_of({p.module.get("WIDTH"), 2 * p.module.get("TOKENS")}, p.ram()) +
+         Resources{48 + 1.7 * address, 8 + 4 * address};
 }
 
 Resources link(Cost p) {
-  return p["DEPTH"] == 0 ? Resources{} : fifo(p.module.get("WIDTH"), p.module.get("DEPTH"), p.ram());
+  return p["DEPTH"] == 0 ? Resources{}
+                         : fifo(p.module.get("WIDTH"), p.module.get("DEPTH"), p.ram());
 }
 
 Resources channel_fifos(Cost p) {
@@ -104,31 +109,36 @@ Resources channel_fifos(Cost p) {
          p["CHANNELS"];
 }
 
-Resources reader(Cost p) { return channel_fifos(p) + Resources{170 + p["CHANNELS"], 110}; }
+Resources reader(Cost p) { return channel_fifos(p) + Resources{135 + p["CHANNELS"], 110}; }
 
 Resources writer(Cost p) {
-  return channel_fifos(p) + Resources{15, 7} * p["CHANNELS"] + Resources{190, 120};
+  return channel_fifos(p) + Resources{10, 7} * p["CHANNELS"] + Resources{140, 120};
 }
 
 Resources linear_runs(Cost p) {
-  return Resources{70, 30} + Resources{32, 32} * (p["LAYER_STRIDE"] > 0) +
-         Resources{30, 16} * (p["ROW_STRIDE"] > 0) + counter(p["REPEATS"]);
+  return Resources{38, 29} + Resources{2, 26} * (p["LAYER_STRIDE"] > 0) +
+         Resources{23, 16} * (p["ROW_STRIDE"] > 0) + counter(p["REPEATS"]);
 }
 
 Resources paged_runs(Cost p) {
   const size_t entries = size_t{1} << (p.module.get("LAYER_BITS") + p.module.get("ENTRY_BITS"));
-  return Resources{200, 100} + resources_of({p.module.get("PAGE_BITS"), entries}, p.ram());
+  return Resources{92 + 18 * p["OWN_SLOT"], 80} +
+         resources_of({p.module.get("PAGE_BITS"), entries}, p.ram());
 }
 
 Resources read_port(Cost p) {
-  return {60 + 36 * choice(p["CLIENTS"]) + 3 * p["CLIENTS"], 37 + bits_for(p["CLIENTS"])};
+  const double clients = p["CLIENTS"];
+  return {clients == 1   ? 30
+          : clients <= 4 ? 62 + 5 * clients
+                         : 25 * clients,
+          37 + bits_for(clients)};
 }
 
 Resources write_port(Cost p) {
   return read_port(p) + Resources{10 + p["PORT"] * choice(p["CLIENTS"]), 4 + p["CLIENTS"]};
 }
 
-Resources control(Cost p) { return Resources{150, 200, 1} + Resources{4, 52} * p["CHANNELS"]; }
+Resources control(Cost p) { return Resources{150, 200, 1} + Resources{2.7, 52} * p["CHANNELS"]; }
 
 }  // namespace
 

@@ -43,7 +43,8 @@ signed number with 18 bits after the point.
 |---|---|---|---|---|
 )";
 
-constexpr auto script_text = R"(# Packages the design as an IP: vivado -mode batch -source package.tcl
+constexpr auto script_text =
+    R"(# Packages the design as an IP: vivado -mode batch -source package.tcl
 # Design format {version}.
 {not_run}
 set here [file dirname [file normalize [info script]]]

@@ -43,7 +43,8 @@ class Packer {
          const std::filesystem::path& path)
       : design_(design), graph_(graph), source_(source), path_(path), image_(image_bytes(design)) {
     write_file(path, weights_header());
-    std::filesystem::resize_file(path, weights_header_bytes + design.board.fabric.channels * image_);
+    std::filesystem::resize_file(path,
+                                 weights_header_bytes + design.board.fabric.channels * image_);
     file_.open(path, std::ios::in | std::ios::out | std::ios::binary);
   }
 

@@ -19,9 +19,9 @@ constexpr std::pair<std::string_view, std::string_view> library[] = {
 
 // The outputs of rtl/control.sv, with their widths, and those that say which rows are in memory.
 constexpr std::pair<const char*, size_t> launch_signals[] = {
-    {"start", 1},          {"layers", 9},          {"rows", 6},          {"logit_rows", 6},
-    {"first_slot", 16},    {"first_logit_row", 16}, {"table_write", 1},   {"table_address", 18},
-    {"table_data", 32},    {"block_allowed", 14},  {"head_allowed", 14}};
+    {"start", 1},       {"layers", 9},           {"rows", 6},         {"logit_rows", 6},
+    {"first_slot", 16}, {"first_logit_row", 16}, {"table_write", 1},  {"table_address", 18},
+    {"table_data", 32}, {"block_allowed", 14},   {"head_allowed", 14}};
 constexpr size_t row_count_bits = 14;
 constexpr size_t request_bits = 36;
 constexpr size_t base_bits = 52;
@@ -31,7 +31,8 @@ std::string output_name(const Kernel& producer, size_t output) {
 }
 
 // Several streams on one port lie side by side.
-void join_streams(Wiring& wiring, const std::string& port, const std::vector<std::string>& streams) {
+void join_streams(Wiring& wiring, const std::string& port,
+                  const std::vector<std::string>& streams) {
   for (const char* part : {"_valid", "_ready", "_data"}) {
     std::vector<std::string> signals = streams;
     for (std::string& signal : signals) signal += part;

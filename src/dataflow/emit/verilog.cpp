@@ -64,9 +64,9 @@ void Verilog::instantiate(const Module& module, const Wiring& wiring) {
   parameters.reserve(module.parameters.size());
   for (const auto& [name, value] : module.parameters)
     parameters.push_back(fmt::format(".{}({})", name, literal(value)));
-  body_ += fmt::format("  // Predicted: {}\n  {} #({}) {} (\n      .clk, .rst",
-                       fmt::join(figures, ", "), module.type, fmt::join(parameters, ", "),
-                       module.name);
+  body_ +=
+      fmt::format("  // Predicted: {}\n  {} #({}) {} (\n      .clk, .rst", fmt::join(figures, ", "),
+                  module.type, fmt::join(parameters, ", "), module.name);
   for (const auto& [port, signal] : wiring) body_ += fmt::format(",\n      .{}({})", port, signal);
   body_ += "\n  );\n";
 }

@@ -45,7 +45,9 @@ void choose_rams(Design& design) {
 
 // Movers and glue stay with the kernel that they serve.
 KernelId leader_of(const Design& design, KernelId id) {
-  const auto follows = [&] { return design.kernels[id].is_mover() || design.kernels[id].is_glue(); };
+  const auto follows = [&] {
+    return design.kernels[id].is_mover() || design.kernels[id].is_glue();
+  };
   while (follows() && !design.kernels[id].inputs.empty())
     id = design.kernels[id].inputs[0].from.kernel;
   while (follows()) id = design.consumers({id}).at(0).kernel;

@@ -8,7 +8,9 @@ namespace sluice::dataflow {
 namespace {
 
 // How often the consumer takes the same row, which a Load can repeat with no converter.
-size_t repeats_of(const Itensor& wanted) { return wanted.tokens() * wanted.lanes() / wanted.values(); }
+size_t repeats_of(const Itensor& wanted) {
+  return wanted.tokens() * wanted.lanes() / wanted.values();
+}
 
 // Of the converters that the kernel would do without, if its inputs came from external memory.
 uint64_t fusion_bytes(const Design& design, const Kernel& kernel) {
@@ -52,8 +54,13 @@ TensorId spill(Design& design, Port output) {
   const std::string name = fmt::format("{}_out{}", producer.name, output.index);
   const TensorId tensor = design.tensors.size();
   design.tensors.push_back({name, Tensor::Kind::rows, type.element, type.values()});
-  design.add({"store_" + name, Store{tensor}, type.values(), {{output}}, producer.is_in_head,
-              type.lanes(), producer.group});
+  design.add({"store_" + name,
+              Store{tensor},
+              type.values(),
+              {{output}},
+              producer.is_in_head,
+              type.lanes(),
+              producer.group});
   return tensor;
 }
 
@@ -71,9 +78,13 @@ void cut_between_groups(Design& design) {
       if (design.kernels[from.kernel].group == kernel.group) continue;
       const auto* load = design.kernels[from.kernel].as<Load>();
       const TensorId tensor = load ? load->tensor : spill(design, from);
-      const KernelId added = design.add(
-          {"load_" + design.tensors[tensor].name, Load{tensor, repeats_of(wanted[i])},
-           wanted[i].values(), {}, kernel.is_in_head, wanted[i].lanes(), kernel.group});
+      const KernelId added = design.add({"load_" + design.tensors[tensor].name,
+                                         Load{tensor, repeats_of(wanted[i])},
+                                         wanted[i].values(),
+                                         {},
+                                         kernel.is_in_head,
+                                         wanted[i].lanes(),
+                                         kernel.group});
       design.kernels[id].inputs[i].from = {added};
     }
   }

@@ -53,7 +53,8 @@ size_t shape(const Design& design, Tensor& tensor, size_t crowding_words) {
   Placement& place = tensor.place;
   size_t lanes = type.lanes();
   if (tensor.kind == Kind::matrix) tensor.width = type.values();
-  if (tensor.kind == Kind::matrix || tensor.kind == Kind::cache || tensor.element == Element::code) {
+  if (tensor.kind == Kind::matrix || tensor.kind == Kind::cache ||
+      tensor.element == Element::code) {
     place.fields = 1;
     place.field_bits = std::min(fabric.port_bits, std::bit_ceil(type.token_bits()));
     place.channels = ceil_div(type.token_bits(), fabric.port_bits);

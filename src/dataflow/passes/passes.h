@@ -11,9 +11,9 @@ namespace sluice::dataflow {
 constexpr double usable_share = 0.75;
 
 struct Tiling {
-  double budget = 0;                      // the share of each resource that kernels may take
+  double budget = 0;                        // the share of each resource that kernels may take
   std::vector<std::string> outer_reducers;  // the products that have their reductions outside
-  size_t span = 1;                        // slots that a typical row sees
+  size_t span = 1;                          // slots that a typical row sees
 };
 
 // Fuses pointwise kernels, and sets loop orders and lanes.

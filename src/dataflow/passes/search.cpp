@@ -110,7 +110,8 @@ class Search {
     };
     check(resources_of(design), board.fabric.resources, usable_share, "the " + board.name);
     for (const Resources& die : resources_by_die(design))
-      check(die, board.fabric.resources * (1.0 / board.fabric.dies), 1, "a die of the " + board.name);
+      check(die, board.fabric.resources * (1.0 / board.fabric.dies), 1,
+            "a die of the " + board.name);
   }
 
   void try_budgets(Candidate candidate) {

@@ -31,8 +31,14 @@ struct Modeller {
   Count beats() const { return {kernel().width / kernel().lanes}; }
 
   Actor& actor(Count firings, size_t latency, std::vector<Tap> takes, std::vector<Tap> gives) {
-    return network.actors.emplace_back(Actor{kernel().name, firings, latency, std::move(takes),
-                                             std::move(gives), kernel().is_in_head, {}, id});
+    return network.actors.emplace_back(Actor{kernel().name,
+                                             firings,
+                                             latency,
+                                             std::move(takes),
+                                             std::move(gives),
+                                             kernel().is_in_head,
+                                             {},
+                                             id});
   }
 
   LinkId inner(const char* role, size_t depth, size_t latency, size_t initial = 0) {
@@ -179,8 +185,8 @@ Network network_of(const Design& design) {
     for (size_t i = 0; i < kernel.inputs.size(); ++i) {
       const size_t depth = kernel.inputs[i].depth;
       inputs[id].push_back(network.links.size());
-      network.links.push_back({fifo_name(kernel, i), std::max<size_t>(depth, 1), depth > 0 ? 2U : 0U,
-                               0, Port{id, i},
+      network.links.push_back({fifo_name(kernel, i), std::max<size_t>(depth, 1),
+                               depth > 0 ? 2U : 0U, 0, Port{id, i},
                                depth > 0 && !mover_of(design, kernel, kernel.inputs[i])});
     }
   }

@@ -20,7 +20,8 @@ struct Count {
   size_t at(size_t span) const { return fixed + a_slot * span; }
 };
 
-// In each `period` firings, an actor uses the link at `begin` and every `stride` after, up to `end`.
+// In each `period` firings, an actor uses the link at `begin` and every `stride` after, up to
+// `end`.
 struct Tap {
   LinkId link;
   Count period{1};
@@ -53,8 +54,8 @@ struct Link {
   std::string name;
   size_t depth = 2;
   size_t latency = 2;
-  size_t initial = 0;          // tokens
-  std::optional<Port> input;   // of the design, if this is its FIFO
+  size_t initial = 0;         // tokens
+  std::optional<Port> input;  // of the design, if this is its FIFO
   bool can_be_sized = false;
 };
 

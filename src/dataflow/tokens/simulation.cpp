@@ -8,8 +8,9 @@
 
 #include "base/error.h"
 
-// Tokens carry the cycle at which they arrive, so actors need not run in step. Only the channels are
-// shared: when no other actor can go on, the earliest burst is the next that a channel would see.
+// Tokens carry the cycle at which they arrive, so actors need not run in step. Only the channels
+// are shared: when no other actor can go on, the earliest burst is the next that a channel would
+// see.
 namespace sluice::dataflow {
 namespace {
 
@@ -223,8 +224,8 @@ class Simulation {
       if (written.size() < awaited) return std::nullopt;
       if (awaited > 0) now = std::max(now, written[awaited - 1] + start_cycles);
     }
-    return std::max(now, std::ranges::max(channels_of(id)) -
-                             MemoryTiming::queued_words * word_cycles_);
+    return std::max(now,
+                    std::ranges::max(channels_of(id)) - MemoryTiming::queued_words * word_cycles_);
   }
 
   void read_burst(ActorId id, double now, size_t words) {
@@ -243,7 +244,8 @@ class Simulation {
     // Reading goes on beside it, at the rate that is left.
     const double lost = std::clamp(2 - network_.memory.words_a_cycle, 0.0, 1.0) * word_cycles_;
     for (double& free_at : channels_of(id)) free_at += free_at > now ? words * lost : 0;
-    for (size_t i = 0; i < words; ++i) take(own.takes[0].link, now + port_cycles + i * word_cycles_);
+    for (size_t i = 0; i < words; ++i)
+      take(own.takes[0].link, now + port_cycles + i * word_cycles_);
     own.free_at = now + std::max(words * word_cycles_ + 1, burst_cycles);
     if (own.fired + words < own.firings) return;
     own.free_at += port_cycles + network_.memory.latency;
