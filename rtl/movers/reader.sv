@@ -31,7 +31,9 @@ module reader #(
   localparam int KEPT = FIELDS * BITS;
   localparam int ROOM = $clog2(DEPTH) + 1;
 
+  // verilator lint_off UNUSEDSIGNAL
   logic [CHANNELS*KEPT-1:0] token;
+  // verilator lint_on UNUSEDSIGNAL
   logic [CHANNELS-1:0] arrived;
   logic [ROOM-1:0] room;
   logic [4:0] words;

@@ -22,6 +22,7 @@ class Accelerator {
 
   // The options with the design's context, unless they have a shorter one.
   const ModelOptions& options() const { return options_; }
+  const std::string& weights_hash() const { return manifest_.weights_hash; }
   size_t context_bound() const { return manifest_.context; }
 
   // Fails if the design has too few pages for so many sequences.

@@ -21,14 +21,18 @@ constexpr size_t usual_prompt = 128;
 constexpr size_t usual_answer = 128;
 
 plan::Hardware open_board(const std::string& name) {
-  if (lower_case(name) != "this") {
+  std::vector<std::string> boards = plan::device_names();
+  if (std::error_code ignored;
+      std::ranges::count(boards, lower_case(plan::without_size(name))) > 0 ||
+      std::filesystem::exists(plan::without_size(name), ignored)) {
     plan::Hardware hardware = plan::open_hardware(name);
     if (hardware.fabric) return hardware;
   }
-  std::vector<std::string> boards = plan::device_names();
   std::erase_if(boards, [](const auto& device) { return !plan::open_hardware(device).fabric; });
-  fail("{} is not an FPGA. Choose --hardware from {}, or name a JSON file that has \"fabric\".",
-       name, fmt::join(boards, ", "));
+  fail(
+      "{} is not an FPGA that Sluice knows. Choose --hardware from {}, or name a JSON file that "
+      "has \"fabric\".",
+      name, fmt::join(boards, ", "));
 }
 
 size_t context_of(const Graph& graph, const ModelOptions& options) {
@@ -115,15 +119,9 @@ Compiled compile_model(const std::string& model, const ModelOptions& options,
   out.write(design, graph, *files.weights(graph),
             {.model = model + (own.random_weights ? " with random weights" : ""), .quant = quant},
             request.on_packing);
-  const auto write_report = [&](const std::filesystem::path& into) {
-    write_file(into / "report.html", report_of(compiled));
-  };
-  write_report(out.draft());
+  if (request.simulates) compiled.simulated = simulated_speed(compiled, out.draft(), options);
+  write_file(out.draft() / "report.html", report_of(compiled));
   out.commit();
-  if (request.simulates) {
-    compiled.simulated = simulated_speed(compiled, folder, options);
-    write_report(folder);
-  }
   return compiled;
 }
 

@@ -53,6 +53,9 @@ SizedModel::SizedModel(ModelFiles& files, const ModelOptions& options,
       sizing_(sharing ? size_for(graph_, settled(options), *sharing)
                       : size_for(graph_, settled(options))),
       prefill_(options.prefill) {
+  if (accelerator_ && sharing && sharing->cache_tokens > accelerator_->context_bound())
+    fail("--cache-tokens cannot be more than the design's context, {}.",
+         accelerator_->context_bound());
   if (accelerator_) accelerator_->limit_pages(sizing_.executor, 1);
   prefill();
 }
@@ -61,11 +64,13 @@ Subject SizedModel::load(Digest* fingerprint) {
   if (!executor_) {
     const std::unique_ptr<const WeightSource> weights = memory_.weights(graph_);
     const Fingerprint hashed(*weights);
-    const WeightSource& source = fingerprint ? hashed : *weights;
-    executor_ = accelerator_ ? accelerator_->make_executor(files_, graph_, source, sizing_.executor)
-                             : cpu::make_executor(graph_, source, sizing_.executor,
-                                                  *cpu::chosen_isa().kernels);
+    executor_ = accelerator_
+                    ? accelerator_->make_executor(files_, graph_, *weights, sizing_.executor)
+                    : cpu::make_executor(graph_, fingerprint ? hashed : *weights, sizing_.executor,
+                                         *cpu::chosen_isa().kernels);
     if (fingerprint) *fingerprint = hashed.finish(graph_, *executor_, sizing_.executor);
+    if (fingerprint && accelerator_)
+      *fingerprint = fingerprint->then_all(accelerator_->weights_hash());
   }
   return {graph_, *executor_, sizing_.executor};
 }

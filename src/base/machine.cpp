@@ -116,7 +116,6 @@ double storage_read_rate(const std::filesystem::path& scratch) {
   return bytes.size() / watch.seconds();
 }
 
-// getrusage() would also count what the parent process held before it started us.
 std::filesystem::path cache_folder() {
   const char* cache = std::getenv("XDG_CACHE_HOME");
   const char* home = std::getenv("HOME");
@@ -124,6 +123,7 @@ std::filesystem::path cache_folder() {
   return home && *home ? std::filesystem::path(home) / ".cache" / "sluice" : "";
 }
 
+// getrusage() would also count what the parent process held before it started us.
 uint64_t peak_resident_bytes() {
   return kernel_field<uint64_t>("/proc/self/status", "VmHWM:").value_or(0) * 1024;
 }

@@ -208,8 +208,13 @@ void declare_compile(CLI::App& app, Arguments& arguments) {
       ->required();
   flags.path("--out", arguments.out, "The design's folder: new, empty, or an earlier design's")
       ->required();
-  flags.setting("--quant", "FORMAT", arguments.options.quant,
-                "Weights: q4_0 or q8_0 (default q8_0, or a GGUF file's own)");
+  flags.value("--quant", "FORMAT", "Weights: q4_0 or q8_0 (default q8_0, or a GGUF file's own)",
+              [&arguments](const std::string& given) {
+                if (given != "q4_0" && given != "q8_0")
+                  throw UsageError(fmt::format(
+                      "There is no hardware for \"{}\". Use --quant q4_0 or --quant q8_0.", given));
+                arguments.options.quant = given;
+              });
   flags.number<size_t>("--context", arguments.options.context, 2, dataflow::max_slots,
                        "The most tokens of prompt and answer (default: the model's, up to 4096)");
   flags.number<double>("--clock", request.megahertz, 10, 1000, "To assume, in MHz (default 250)");

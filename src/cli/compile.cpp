@@ -10,13 +10,19 @@ namespace sluice::cli {
 
 int compile(const Arguments& arguments) {
   check_report(arguments);
+  const std::filesystem::path& folder = arguments.out.value();
+  if (arguments.report && arguments.report->extension() != ".html" &&
+      !proximate(*arguments.report, folder).string().starts_with(".."))
+    throw UsageError("A --report inside the design's folder must end in .html.");
   CompileRequest request = arguments.compile;
   request.on_packing = [](size_t done, size_t total) { show_progress("packed", done, total, ""); };
   std::string dump;
   request.search.on_pass = [&](const dataflow::Design& design) {
     if (arguments.dump_after == name_of(design.after)) dump = to_string(design);
   };
-  const std::filesystem::path& folder = arguments.out.value();
+  request.search.on_candidate = [reporter = WorkReporter()](size_t tried) mutable {
+    reporter("designs tried", tried, 0);
+  };
   const Compiled compiled = compile_model(arguments.model, arguments.options, request, folder);
   if (arguments.report) write_file(*arguments.report, report_of(compiled));
   if (arguments.json) {
@@ -30,8 +36,11 @@ int compile(const Arguments& arguments) {
   print_table(summary_of(compiled), 2);
   print("\n");
   print_table(resource_table(compiled.searched.design));
-  note(fmt::format("Wrote {0}. See {0}/report.html, or run it with --device sim:{0}{1}",
-                   folder.string(), compiled.has_random_weights ? " --random-weights" : ""));
+  const std::string device = "sim:" + folder.string();
+  note(fmt::format("See {}, or run the design with --device {}{}",
+                   (folder / "report.html").string(),
+                   device.find(' ') == std::string::npos ? device : "'" + device + "'",
+                   compiled.has_random_weights ? " --random-weights" : ""));
   return 0;
 }
 

@@ -37,8 +37,10 @@ int eval_perplexity(const Arguments& arguments) {
     fail("The text has {} tokens, but perplexity needs at least {}.", tokens.size(), least_window);
   const bool has_bos = tokenizer.is_control(tokens[0]);
 
-  const size_t usual =
-      std::max(least_window, std::min(default_window, files.graph(options.quant).trained_context));
+  const auto design = Accelerator::open(options);
+  const size_t longest =
+      design ? design->context_bound() : files.graph(options.quant).trained_context;
+  const size_t usual = std::max(least_window, std::min(default_window, longest));
   const size_t window = std::min(options.context.value_or(usual), tokens.size());
   options.context = window;
   SizedModel model(files, options);

@@ -19,7 +19,8 @@ namespace sluice::cli {
 namespace {
 
 std::optional<Stopwatch> bar_drawn;
-std::atomic<bool> interrupt_seen;
+std::atomic<int> interrupts;
+std::atomic<bool> line_is_open;  // on standard output
 std::recursive_mutex terminal_mutex;
 
 // Text from a model or a file must not be able to command the terminal.
@@ -46,6 +47,7 @@ size_t terminal_columns() {
 
 void print(std::string_view text) {
   wipe_bar();
+  if (!text.empty()) line_is_open = text.back() != '\n';
   if (!write_to(stdout, text)) fail("Cannot write the output: {}.", std::strerror(errno));
 }
 
@@ -96,10 +98,12 @@ void show_download(std::string_view file, uint64_t bytes, uint64_t total) {
 }
 
 void show_simulation(uint64_t cycles, uint64_t expected) {
-  if (interrupt_seen) {
+  if (interrupts > 1) {
     note("");
     std::_Exit(128 + SIGINT);
   }
+  // A bar would wipe the line that an answer is on, whose tokens show the progress anyway.
+  if (line_is_open) return;
   static WorkReporter reporter;
   const std::lock_guard lock(terminal_mutex);
   reporter("cycles simulated", cycles, expected);
@@ -117,15 +121,15 @@ void WorkReporter::operator()(std::string_view what, uint64_t done, uint64_t tot
 }
 
 InterruptGuard::InterruptGuard() {
-  interrupt_seen = false;
+  interrupts = 0;
   struct sigaction action = {};
-  action.sa_handler = [](int) { interrupt_seen = true; };
+  action.sa_handler = [](int) { ++interrupts; };
   action.sa_flags = SA_RESTART;
   sigaction(SIGINT, &action, nullptr);
 }
 
 InterruptGuard::~InterruptGuard() { std::signal(SIGINT, SIG_DFL); }
 
-bool InterruptGuard::interrupted() const { return interrupt_seen; }
+bool InterruptGuard::interrupted() const { return interrupts > 0; }
 
 }  // namespace sluice::cli

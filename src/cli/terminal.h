@@ -25,7 +25,7 @@ void report_error(std::string_view text);
 void show_progress(std::string_view label, uint64_t done, uint64_t total, std::string_view amount);
 void show_download(std::string_view file, uint64_t bytes, uint64_t total);
 
-// A simulated step can take minutes, so Ctrl-C does not wait for its end.
+// A simulated step can take minutes, so a second Ctrl-C ends the program without waiting for it.
 void show_simulation(uint64_t cycles, uint64_t expected);
 
 void note_skip(const std::string& path, const std::string& reason);

@@ -20,9 +20,7 @@ size_t Design::longest_span() const {
 }
 
 KernelId Design::add(Kernel kernel) {
-  const std::string stem = kernel.name;
-  for (size_t copy = 2; std::ranges::count(kernels, kernel.name, &Kernel::name) > 0; ++copy)
-    kernel.name = fmt::format("{}_{}", stem, copy);
+  kernel.name = unique_name(kernel.name, kernels);
   kernels.push_back(std::move(kernel));
   return kernels.size() - 1;
 }

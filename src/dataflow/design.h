@@ -199,7 +199,9 @@ struct Board {
 // The board lacks a resource, which the message names.
 class DoesNotFit : public Error {
  public:
-  using Error::Error;
+  DoesNotFit(const std::string& message, double times_over) : Error(message), excess(times_over) {}
+
+  double excess;  // what is needed, over what may be taken
 };
 
 enum class Pass : uint8_t { lower, tile, fuse, movers, size_fifos, allocate, search };
@@ -230,6 +232,14 @@ struct Design {
   // The tensor of a Load or a Store.
   const Tensor& tensor_of(const Kernel& mover) const;
 };
+
+template <class Named>
+std::string unique_name(const std::string& stem, const std::vector<Named>& others) {
+  std::string name = stem;
+  for (size_t copy = 2; std::ranges::count(others, name, &Named::name) > 0; ++copy)
+    name = fmt::format("{}_{}", stem, copy);
+  return name;
+}
 
 std::string fifo_name(const Kernel& consumer, size_t input);
 

@@ -1,5 +1,6 @@
 #include "dataflow/figures.h"
 
+#include "dataflow/emit/modules.h"
 #include "dataflow/signature.h"
 #include "dataflow/tokens/network.h"
 
@@ -37,6 +38,11 @@ IntermediateBytes intermediate_bytes(const Design& design) {
 
 size_t crossing_bits(const Design& design) {
   size_t bits = 0;
+  for (const ChannelPort& port : ports_of(design)) {
+    size_t furthest = 0;
+    for (const KernelId id : port.clients) furthest = std::max(furthest, design.kernels[id].die);
+    bits += furthest * design.board.fabric.port_bits;
+  }
   for (const Kernel& kernel : design.kernels) {
     for (const Input& input : kernel.inputs) {
       const auto [low, high] = std::minmax(kernel.die, design.kernels[input.from.kernel].die);

@@ -16,7 +16,7 @@ struct IntermediateBytes {
 };
 IntermediateBytes intermediate_bytes(const Design& design);
 
-// The bits of the streams that cross each border between dies, added up.
+// The bits of the streams and memory buses that cross each border between dies, added up.
 size_t crossing_bits(const Design& design);
 
 }  // namespace sluice::dataflow

@@ -63,8 +63,7 @@ class Lowering {
 
   TensorId declare(Tensor tensor) {
     for (WeightId& id : tensor.weights) id -= layer_.value_or(0) * design_.layers.weight_stride;
-    if (std::ranges::count(design_.tensors, tensor.name, &Tensor::name) > 0)
-      tensor.name += fmt::format("_{}", design_.tensors.size());
+    tensor.name = unique_name(tensor.name, design_.tensors);
     design_.tensors.push_back(std::move(tensor));
     return design_.tensors.size() - 1;
   }

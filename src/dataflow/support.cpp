@@ -29,7 +29,9 @@ void check_ops(const Graph& graph) {
   std::vector<std::string> names;
   for (NodeId id = 0; id < graph.nodes.size(); ++id) {
     if (has_hardware(graph, id)) continue;
-    const std::string name = op_name(graph, graph.nodes[id]);
+    const Node& node = graph.nodes[id];
+    const std::string name =
+        std::holds_alternative<HeadLinear>(node.op) ? "head_linear" : op_name(graph, node);
     if (std::ranges::count(names, name) == 0) names.push_back(name);
   }
   if (names.empty()) return;

@@ -4,8 +4,15 @@
 
 namespace sluice {
 
-// The kernels and their streams as SVG, from the top down. `busy` has a share for each kernel.
-std::string drawing_of(const dataflow::Design& design, const std::vector<double>& busy,
-                       dataflow::KernelId bottleneck);
+// What a design does while it decodes a token.
+struct DesignActivity {
+  std::vector<double> busy;  // for each kernel, its share of the time
+  dataflow::KernelId bottleneck;
+  size_t slot;
+  double tokens_per_s;
+};
+
+// The kernels and their streams as SVG, from the top down.
+std::string drawing_of(const dataflow::Design& design, const DesignActivity& activity);
 
 }  // namespace sluice

@@ -134,8 +134,10 @@ Table summary_of(const Compiled& compiled) {
       {"Bottleneck",
        fmt::format("{}, busy for {:.0f}% of a token", design.kernels[load.bottleneck].name,
                    100 * load.shares[load.bottleneck])},
-      {"Intermediates", fmt::format("{} on the chip, against {} without fusion",
-                                    human_bytes(bytes.fused), human_bytes(bytes.unfused))}};
+      {"Intermediates",
+       fmt::format("{} as streams, in place of {} as tensors of {} rows", human_bytes(bytes.fused),
+                   human_bytes(bytes.unfused), dataflow::launch_rows)},
+      {"DMA buffers", human_bytes(bytes.movers)}};
   if (compiled.watts > 0) {
     rows.push_back(
         {"Energy", fmt::format("{} J a token, predicted at the board's full {:g} W",
@@ -192,16 +194,18 @@ std::string report_of(const Compiled& compiled) {
     body += fmt::format("<dt>{}</dt><dd>{}</dd>", html::escaped(row[0]), html::escaped(row[1]));
   body += "</dl><h2>Resources</h2>" + html::table(resource_table(design));
   if (design.board.fabric.dies > 1) {
-    body += fmt::format("<p>{} bits of streams cross a border between dies.</p>",
+    body += fmt::format("<p>{} bits of streams and memory buses cross a border between dies.</p>",
                         with_commas(crossing_bits(design)));
   }
   body +=
-      "<h2>The dataflow graph</h2><p>A kernel shows its lanes and the share of a token's time in "
-      "which it works; the bottleneck has a red edge. A stream shows the bits that it can carry in "
-      "a cycle, and its FIFO's depth. Dashed kernels move data to or from external memory.</p>" +
-      drawing_of(design, load.shares, load.bottleneck) + search_section(compiled) +
-      "<h2>Kernels</h2>" + html::table(kernel_table(design, load)) + "<h2>Streams</h2>" +
-      html::table(fifo_table(design));
+      "<h2>The dataflow graph</h2><p>While a token is decoded: a kernel shows the share of the "
+      "time "
+      "in which it works, and the bottleneck has a red edge. A stream shows its mean rate, and its "
+      "FIFO's depth. Dashed kernels move data to or from external memory.</p>" +
+      drawing_of(design, {load.shares, load.bottleneck, compiled.prompt + compiled.generate / 2,
+                          compiled.predicted.tokens_per_s()}) +
+      search_section(compiled) + "<h2>Kernels</h2>" + html::table(kernel_table(design, load)) +
+      "<h2>Streams</h2>" + html::table(fifo_table(design));
   return html::page(title_of(compiled), body);
 }
 

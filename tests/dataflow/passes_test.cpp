@@ -100,7 +100,7 @@ TEST(Search, FitsGpt2MediumOnThreeDiesAndKeepsTensorsApart) {
   }
   Design dealt = design;
   for (KernelId id = 0; id < dealt.kernels.size(); ++id) dealt.kernels[id].die = id % 3;
-  EXPECT_LT(20 * crossing_bits(design), crossing_bits(dealt));
+  EXPECT_LT(2 * crossing_bits(design), crossing_bits(dealt));
 
   ASSERT_GT(pareto.size(), 3);
   for (size_t i = 1; i < pareto.size(); ++i) {

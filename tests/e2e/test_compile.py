@@ -1,6 +1,8 @@
 """`sluice compile`, and its designs in Verilator against the software model."""
 
 import json
+import os
+import pty
 import re
 import shutil
 import subprocess
@@ -57,8 +59,8 @@ def bits(answer, models):
 
 @pytest.mark.parametrize("name", DESIGNS)
 def test_each_family_runs_in_rtl_as_in_software_and_as_predicted(compiled, bits, tmp_path, name):
-    # This board has 64-bit ports, and so few DSPs that no kernel is widened much.
-    narrow = board_file(tmp_path, port_bits=64, channels=8, dsps=360)
+    # This board has 64-bit ports, and so few DSPs that attention takes each head in pieces.
+    narrow = board_file(tmp_path, port_bits=64, channels=8, dsps=400)
     flags = [narrow if flag == "narrow" else flag for flag in DESIGNS[name]]
     out = tmp_path / "design"
     result = compiled(name, out, *flags, "--context", 96, "--simulate")
@@ -114,7 +116,7 @@ def test_the_folder_has_all_its_parts(design):
     assert "NOT RUN" in (design / "package.tcl").read_text()
     assert f"{manifest['identity']:#010x}" in (design / "registers.md").read_text()
     report = (design / "report.html").read_text()
-    for part in ("<svg", "Bottleneck", "bits, depth", "c_attn", "predicted"):
+    for part in ("<svg", "Bottleneck", "B/s, depth", "c_attn", "predicted"):
         assert part in report
 
 
@@ -167,8 +169,10 @@ def test_an_undersized_fifo_is_refused_as_a_cycle_and_does_hang_the_rtl(
     [
         ("qwen3_moe", (), "op experts", 1),
         ("qwen3_5", (), "delta_rule", 1),
+        ("llama.gguf", (), "--quant q4_0", 1),
+        ("llama", ("--fifo", "add_in0=1000000"), "--fifo smaller", 1),
         ("llama-odd", (), "needs a", 1),
-        ("llama", ("--quant", "f16"), "--quant q4_0", 1),
+        ("llama", ("--quant", "f16"), "--quant q4_0", 2),
         ("llama", ("--prompt", 90, "--generate", 90), "180 tokens", 1),
         ("llama", ("--fifo", "nothing=4"), "--dump-after", 1),
         ("llama", ("--fifo", "add_in1"), "NAME=DEPTH", 2),
@@ -235,3 +239,18 @@ def test_a_missing_verilator_is_named(sluice, models, design, tmp_path):
     env = {"PATH": tmp_path, "XDG_CACHE_HOME": tmp_path}
     command = ("run", models / "gpt2", "--raw", "hi", "--device", f"sim:{design}")
     assert "install verilator" in sluice(*command, env=env, status=1).stderr
+    before = (design / "manifest.json").read_text()
+    sluice("compile", models / "llama", *SMALL, "--simulate", "--out", design, env=env, status=1)
+    assert (design / "manifest.json").read_text() == before
+
+
+def test_progress_does_not_wipe_the_answer_on_a_terminal(sluice_binary, models, design):
+    ours, theirs = pty.openpty()
+    flags = ("--raw", PROMPT, *map(str, GREEDY), "--device", f"sim:{design}")
+    command = [sluice_binary, "run", models / "gpt2", *flags]
+    text = subprocess.run(command, capture_output=True, check=True).stdout
+    subprocess.run(command, stdin=subprocess.DEVNULL, stdout=theirs, stderr=theirs, check=True)
+    shown = os.read(ours, 1 << 16)
+    assert b"cycles simulated" in shown
+    printable = bytes(byte for byte in text.rstrip(b"\n") if byte >= 32)
+    assert printable and printable in shown

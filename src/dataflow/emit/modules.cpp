@@ -211,6 +211,15 @@ ChannelPort port_of(const Design& design, size_t channel, bool writes) {
           clients};
 }
 
+std::vector<ChannelPort> ports_of(const Design& design) {
+  std::vector<ChannelPort> ports;
+  for (size_t channel = 0; channel < design.board.fabric.channels; ++channel) {
+    for (const bool writes : {false, true}) ports.push_back(port_of(design, channel, writes));
+  }
+  std::erase_if(ports, [](const ChannelPort& port) { return port.clients.empty(); });
+  return ports;
+}
+
 Module control_of(const Design& design, uint32_t identity) {
   return {"control",
           "registers",

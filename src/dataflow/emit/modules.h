@@ -41,6 +41,9 @@ struct ChannelPort {
 };
 ChannelPort port_of(const Design& design, size_t channel, bool writes);
 
+// Those that have clients.
+std::vector<ChannelPort> ports_of(const Design& design);
+
 Module control_of(const Design& design, uint32_t identity);
 
 }  // namespace sluice::dataflow

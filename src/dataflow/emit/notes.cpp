@@ -31,11 +31,13 @@ whole words, and are ignored while the design is busy.
 
 1. Once: give each of the {channels} channels (`m_axi_N_*`) {channel_bytes} bytes, and write its BASE.
    After a header of {header} bytes, {weights} has the first {image_bytes} bytes of each in turn.
-2. Write each row's embedding to `residual`, and the PAGE entries that have changed.
+2. Write the PAGE entries that have changed, and each row's input to `residual`. That is what the
+   model's first layer takes: the token's embedding from the checkpoint, with GPT-2's position
+   embedding added or Gemma's scale applied.
 3. Write LAYERS, ROWS, LOGIT_ROWS and FIRST_SLOT, start, and wait until the design is not busy.
 4. Read the last LOGIT_ROWS rows of `logits`.
 
-Row r of a tensor begins at its base plus r strides. Its values are dealt to its channels in turn,
+Row r of either tensor begins at its base plus r strides. Its values are dealt to its channels in turn,
 a word of {port_bytes} bytes to each. A value is 64 bits, little-endian, of which the low 40 are a
 signed number with 18 bits after the point.
 
@@ -79,7 +81,8 @@ std::string register_map(const Design& design, const Manifest& manifest) {
       arg("header", with_commas(weights_header_bytes)), arg("weights", weights_file),
       arg("image_bytes", with_commas(manifest.image_bytes)),
       arg("port_bytes", manifest.port_bits / 8));
-  for (const Tensor& tensor : design.tensors) {
+  for (const TensorId id : {Design::residual, Design::logits}) {
+    const Tensor& tensor = design.tensors[id];
     const Placement& place = tensor.place;
     text += fmt::format("| `{}` | {} to {} | {:#x} | {} | {} |\n", tensor.name, place.first_channel,
                         place.first_channel + place.channels - 1, place.base, place.words,

@@ -20,12 +20,7 @@ std::vector<Resources> resources_by_die(const Design& design) {
   for (KernelId id = 0; id < design.kernels.size(); ++id)
     dies[design.kernels[id].die] += resources_of(design, id);
   dies[0] += resources_of(control_of(design, 0));
-  for (size_t channel = 0; channel < design.board.fabric.channels; ++channel) {
-    for (const bool writes : {false, true}) {
-      const auto [module, clients] = port_of(design, channel, writes);
-      if (!clients.empty()) dies[0] += resources_of(module);
-    }
-  }
+  for (const ChannelPort& port : ports_of(design)) dies[0] += resources_of(port.module);
   return dies;
 }
 

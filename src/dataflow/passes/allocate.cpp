@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "base/error.h"
 #include "dataflow/emit/resources.h"
@@ -64,6 +65,7 @@ class DiePlacement {
       needs_[leader] += resources_of(design, id);
     }
     charge_for_fullest_die();
+    charge_for_buses();
     for (KernelId id = 0; id < design.kernels.size(); ++id) {
       for (const Input& input : design.kernels[id].inputs) {
         charge_for_crossing(leaders_[input.from.kernel], leaders_[id],
@@ -124,6 +126,28 @@ class DiePlacement {
           terms.emplace_back(first_choice_[to] + die, -sign);
         }
         program_.require_at_least(terms, 0);
+      }
+    }
+  }
+
+  // The channels' ports lie on the first die, and each bus reaches as far as its furthest mover.
+  void charge_for_buses() {
+    std::map<std::set<KernelId>, size_t> bits_by_users;
+    for (const ChannelPort& port : ports_of(design_)) {
+      std::set<KernelId> users;
+      for (const KernelId client : port.clients) users.insert(leaders_[client]);
+      bits_by_users[users] += design_.board.fabric.port_bits;
+    }
+    for (const auto& [users, bits] : bits_by_users) {
+      for (size_t border = 1; border < dies_; ++border) {
+        const size_t crosses = program_.add_variable();
+        program_.add_cost({{crosses, static_cast<double>(bits)}});
+        for (const KernelId user : users) {
+          Program::Terms terms = {{crosses, 1}};
+          for (size_t die = 0; die < border; ++die)
+            terms.emplace_back(first_choice_[user] + die, 1);
+          program_.require_at_least(terms, 1);
+        }
       }
     }
   }

@@ -131,12 +131,14 @@ void place_tensors(Design& design) {
   Layout layout(design);
   for (Tensor* tensor : order) layout.place(*tensor);
   const Board& board = design.board;
-  const uint64_t needed = layout.channel_bytes() * board.fabric.channels;
-  if (needed > board.memory) {
-    throw DoesNotFit(fmt::format(
-        "This model needs {} of external memory, but the {} has {}. Try --quant q4_0, a smaller "
-        "--context or a larger board.",
-        human_bytes(needed), board.name, human_bytes(board.memory)));
+  const uint64_t needed = layout.channel_bytes();
+  const uint64_t room = board.memory / board.fabric.channels;
+  if (needed > room) {
+    throw DoesNotFit(
+        fmt::format("This design needs {} of external memory on its fullest channel, but each of "
+                    "the {}'s has {}. Try a smaller --context, fewer bits or a larger board.",
+                    human_bytes(needed), board.name, human_bytes(room)),
+        static_cast<double>(needed) / room);
   }
 }
 

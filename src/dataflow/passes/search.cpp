@@ -52,7 +52,7 @@ class Search {
       if (!settings_.converter_bytes) start.converter_bytes = 0;
       try_budgets(start);
     }
-    if (fitting_.empty()) throw DoesNotFit(refusal_);
+    if (fitting_.empty()) throw DoesNotFit(nearest_miss_.value());
 
     for (const Kernel& kernel : lowered_.kernels) {
       if (!kernel.as<Multiply>() || kernel.is_in_head) continue;
@@ -66,7 +66,11 @@ class Search {
     try_one(resized);
 
     Searched result{.pareto = pareto()};
-    result.design = build(result.pareto.back(), true);
+    try {
+      result.design = build(result.pareto.back(), true);
+    } catch (const DoesNotFit&) {
+      fail("The design does not fit with these depths. Give --fifo smaller ones.");
+    }
     return result;
   }
 
@@ -102,11 +106,13 @@ class Search {
                            const std::string& where) {
       const auto [kind, share] = scarcest(used, capacity);
       if (share <= limit) return;
-      throw DoesNotFit(fmt::format(
-          "This design needs {} {}, but {} has {}, of which a design may take {:.0f}%. Try a "
-          "smaller --context, a smaller model or a larger board.",
-          with_commas(static_cast<uint64_t>(used.*kind->member)), kind->name, where,
-          with_commas(static_cast<uint64_t>(capacity.*kind->member)), 100 * limit));
+      throw DoesNotFit(
+          fmt::format(
+              "This design needs {} {}, but {} has {}, of which a design may take {:.0f}%. Try a "
+              "smaller --context, a smaller model or a larger board.",
+              with_commas(static_cast<uint64_t>(used.*kind->member)), kind->name, where,
+              with_commas(static_cast<uint64_t>(capacity.*kind->member)), 100 * limit),
+          share / limit);
     };
     check(resources_of(design), board.fabric.resources, usable_share, "the " + board.name);
     for (const Resources& die : resources_by_die(design))
@@ -128,6 +134,7 @@ class Search {
                                         candidate.is_conservative, to_string(tiled));
     if (std::ranges::count(tried_, key) > 0) return;
     tried_.push_back(key);
+    if (settings_.on_candidate) settings_.on_candidate(tried_.size());
     try {
       const Design design = build(candidate, false);
       candidate.resources = resources_of(design);
@@ -136,7 +143,7 @@ class Search {
                              .cycles({design.layers.count(), 1, 1, settings_.slot});
       fitting_.push_back(std::move(candidate));
     } catch (const DoesNotFit& error) {
-      refusal_ = error.what();
+      if (!nearest_miss_ || error.excess < nearest_miss_->excess) nearest_miss_ = error;
     }
   }
 
@@ -157,7 +164,7 @@ class Search {
   const SearchSettings& settings_;
   std::vector<std::string> tried_;
   std::vector<Candidate> fitting_;
-  std::string refusal_;  // of the last, which is the smallest
+  std::optional<DoesNotFit> nearest_miss_;
 };
 
 }  // namespace

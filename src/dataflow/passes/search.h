@@ -13,6 +13,7 @@ struct SearchSettings {
 
   // Sees the chosen design after each pass.
   std::function<void(const Design&)> on_pass;
+  std::function<void(size_t tried)> on_candidate;
 };
 
 struct Candidate {
