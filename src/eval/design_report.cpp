@@ -115,7 +115,7 @@ std::string title_of(const Compiled& compiled) {
 Table summary_of(const Compiled& compiled) {
   const Design& design = compiled.searched.design;
   const auto figure = [&](const auto& text_of) {
-    const std::string predicted = text_of(compiled.predicted) + ", predicted";
+    std::string predicted = text_of(compiled.predicted) + ", predicted";
     if (!compiled.simulated) return predicted;
     return fmt::format("{}, simulated ({})", text_of(*compiled.simulated), predicted);
   };

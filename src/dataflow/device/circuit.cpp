@@ -59,7 +59,8 @@ extern "C" void* sluice_pin(void* model, const char* name) {{
 
 std::vector<SourceFile> sources_of(const fs::path& folder, const Manifest& manifest) {
   std::vector<SourceFile> sources;
-  // Each gets a name of ours, since these become arguments.
+  sources.reserve(manifest.rtl.size() + 1);
+  // These become arguments, so none may begin with a dash.
   for (const std::string& name : manifest.rtl) {
     sources.push_back({"./" + fs::path(name).filename().string(),
                        read_file(folder / rtl_folder / name, max_source_bytes)});
