@@ -122,7 +122,10 @@ Resources linear_runs(Cost p) {
 
 Resources paged_runs(Cost p) {
   const size_t entries = size_t{1} << (p.module.get("LAYER_BITS") + p.module.get("ENTRY_BITS"));
-  return Resources{92 + 18 * p["OWN_SLOT"], 80} +
+  return Resources{p["OWN_SLOT"] > 0 ? 110.0
+                   : p["WINDOW"] > 1 ? 128.0
+                                     : 92.0,
+                   80} +
          resources_of({p.module.get("PAGE_BITS"), entries}, p.ram());
 }
 
@@ -152,8 +155,9 @@ Resources resources_of(const Buffer& buffer, Ram ram) {
     const double banks = std::ceil(depth / 64);
     one = {8 * std::ceil(bits / (depth <= 32 ? 14 : 7)) * banks + bits * choice(banks), bits};
   } else if (ram == Ram::ultra) {
+    // One holds 4,096 words of eight 9-bit bytes, and banks may share it.
     const double banks = std::ceil(depth / 4096);
-    one = {.luts = bits * choice(banks), .urams = std::ceil(bits / 72) * banks};
+    one = {.luts = bits * choice(banks), .urams = std::ceil(std::ceil(bits / 9) * banks / 8)};
   } else {
     // Half of a BRAM holds 512 words of 36 bits, or twice as many of half as many bits.
     one.brams = std::ceil(bits * std::max(depth, 512.0) / (512 * 36)) / 2;

@@ -20,18 +20,19 @@ constexpr size_t shallowest_in_uram = 2048;
 constexpr double balance_wires = 10'000;
 
 void choose_rams(Design& design) {
-  std::vector<std::pair<Buffer, Ram*>> buffers;
+  std::multimap<size_t, std::pair<Buffer, Ram*>, std::greater<>> by_size;
+  const auto add = [&](const Buffer& buffer, Ram& ram) {
+    by_size.emplace(buffer.bytes(), std::pair(buffer, &ram));
+  };
   for (Kernel& kernel : design.kernels) {
-    buffers.emplace_back(held_by(design, kernel), &kernel.ram);
-    for (Input& input : kernel.inputs)
-      buffers.emplace_back(fifo_of(design, kernel, input), &input.ram);
+    add(held_by(design, kernel), kernel.ram);
+    for (Input& input : kernel.inputs) add(fifo_of(design, kernel, input), input.ram);
   }
-  std::ranges::stable_sort(buffers, std::greater(),
-                           [](const auto& buffer) { return buffer.first.bytes(); });
   // Page tables take a few BRAMs beside these.
   const Resources budget = design.board.fabric.resources * (usable_share - 0.05);
   Resources used;
-  for (const auto& [buffer, ram] : buffers) {
+  for (const auto& [bytes, entry] : by_size) {
+    const auto& [buffer, ram] = entry;
     if (buffer.depth <= deepest_in_luts) continue;
     const bool is_deep = buffer.depth >= shallowest_in_uram;
     for (const Ram kind : {is_deep ? Ram::ultra : Ram::block, is_deep ? Ram::block : Ram::ultra}) {

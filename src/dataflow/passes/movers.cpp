@@ -125,8 +125,9 @@ void place_tensors(Design& design) {
   order.reserve(design.tensors.size());
   for (Tensor& tensor : design.tensors) order.push_back(&tensor);
   // Constants lie first, so that they are one stretch of each channel.
-  std::ranges::stable_sort(order, std::greater(), [](const Tensor* tensor) {
-    return std::tuple(tensor->is_constant(), tensor->place.channels, tensor->place.words);
+  std::ranges::sort(order, std::greater(), [&](const Tensor* tensor) {
+    return std::tuple(tensor->is_constant(), tensor->place.channels, tensor->place.words,
+                      design.tensors.data() - tensor);
   });
   Layout layout(design);
   for (Tensor* tensor : order) layout.place(*tensor);

@@ -148,12 +148,11 @@ class Search {
   }
 
   std::vector<Candidate> pareto() const {
-    std::vector<Candidate> all = fitting_;
-    std::ranges::stable_sort(all, {}, [](const Candidate& candidate) {
-      return std::pair(candidate.fullness, candidate.cycles);
-    });
+    std::multimap<std::pair<double, uint64_t>, Candidate> by_size;
+    for (const Candidate& candidate : fitting_)
+      by_size.emplace(std::pair(candidate.fullness, candidate.cycles), candidate);
     std::vector<Candidate> kept;
-    for (Candidate& candidate : all) {
+    for (auto& [size, candidate] : by_size) {
       if (kept.empty() || candidate.cycles < (1 - least_gain) * kept.back().cycles)
         kept.push_back(std::move(candidate));
     }
