@@ -32,11 +32,13 @@ sluice_library(cpu USES runtime)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set_source_files_properties(cpu/kernels/avx2/kernels.cpp
                               PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma;-mf16c")
+  set_source_files_properties(cpu/kernels/avx_vnni/kernels.cpp
+                              PROPERTIES COMPILE_OPTIONS "-mavx2;-mavxvnni;-mfma;-mf16c")
   set_source_files_properties(cpu/kernels/avx512/kernels.cpp
                               PROPERTIES COMPILE_OPTIONS "-mavx512f;-mavx512vnni;-mfma;-mf16c")
 else()
-  set_source_files_properties(cpu/kernels/avx2/kernels.cpp cpu/kernels/avx512/kernels.cpp
-                              PROPERTIES HEADER_FILE_ONLY ON)
+  set_source_files_properties(cpu/kernels/avx2/kernels.cpp cpu/kernels/avx_vnni/kernels.cpp
+                              cpu/kernels/avx512/kernels.cpp PROPERTIES HEADER_FILE_ONLY ON)
 endif()
 
 sluice_library(plan USES runtime)

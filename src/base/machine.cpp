@@ -15,6 +15,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/random.h"
+#include "base/sizes.h"
 #include "base/stopwatch.h"
 #include "base/strings.h"
 
@@ -44,22 +45,37 @@ uint64_t room_in(const std::filesystem::path& group, bool is_unified) {
   return limit ? *limit - std::min(*limit, held) : unlimited;
 }
 
-// Each line of the list is "number:controllers:path", with no controllers in version 2.
-uint64_t room_in_control_groups(const std::filesystem::path& root) {
-  uint64_t room = unlimited;
+// The cores' worth of time that one control group may use, rounded up.
+uint64_t cores_in(const std::filesystem::path& group, bool is_unified) {
+  int64_t quota = 0;
+  int64_t period = 0;
+  if (is_unified) {
+    std::ifstream(group / "cpu.max") >> quota >> period;
+  } else {
+    quota = kernel_field<int64_t>(group / "cpu.cfs_quota_us").value_or(0);
+    period = kernel_field<int64_t>(group / "cpu.cfs_period_us").value_or(0);
+  }
+  return quota > 0 && period > 0 ? ceil_div(quota, period) : unlimited;
+}
+
+// The least that any control group around this process allows. Each line of their list is
+// "number:controllers:path", with no controllers in version 2.
+uint64_t tightest_limit(const std::filesystem::path& root, const std::string& controller,
+                        uint64_t (*limit_of)(const std::filesystem::path&, bool is_unified)) {
+  uint64_t limit = unlimited;
   std::ifstream groups(root / "proc/self/cgroup");
   for (std::string line; std::getline(groups, line);) {
     std::string_view path = line;
     take_until(path, ":");
     const std::string controllers = take_until(path, ":").value_or("none");
-    if (!controllers.empty() && controllers != "memory") continue;
+    if (!controllers.empty() && !(controllers + ",").starts_with(controller + ",")) continue;
     std::filesystem::path folder = root / "sys/fs/cgroup" / controllers;
     for (const auto& part : std::filesystem::path(path)) {
       folder /= part.relative_path();
-      room = std::min(room, room_in(folder, controllers.empty()));
+      limit = std::min(limit, limit_of(folder, controllers.empty()));
     }
   }
-  return room;
+  return limit;
 }
 
 }  // namespace
@@ -78,22 +94,23 @@ std::string processor_name() {
   return "CPU part " + fields["CPU part"];
 }
 
-size_t usable_cores() {
+size_t usable_cores(const std::filesystem::path& root) {
   cpu_set_t allowed;
   if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return 1;
   std::set<int> cores;  // each named by its first hardware thread
   for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
     if (!CPU_ISSET(cpu, &allowed)) continue;
     const auto siblings =
-        fmt::format("/sys/devices/system/cpu/cpu{}/topology/thread_siblings_list", cpu);
-    cores.insert(kernel_field<int>(siblings).value_or(cpu));
+        fmt::format("sys/devices/system/cpu/cpu{}/topology/thread_siblings_list", cpu);
+    cores.insert(kernel_field<int>(root / siblings).value_or(cpu));
   }
-  return cores.size();
+  return std::min<uint64_t>(cores.size(), tightest_limit(root, "cpu", cores_in));
 }
 
 uint64_t available_memory(const std::filesystem::path& root) {
   const auto kibibytes = kernel_field<uint64_t>(root / "proc/meminfo", "MemAvailable:");
-  return std::min(kibibytes ? *kibibytes * 1024 : unlimited, room_in_control_groups(root));
+  return std::min(kibibytes ? *kibibytes * 1024 : unlimited,
+                  tightest_limit(root, "memory", room_in));
 }
 
 double storage_read_rate(const std::filesystem::path& scratch) {

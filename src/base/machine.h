@@ -9,11 +9,11 @@ namespace sluice {
 
 std::string processor_name();
 
-// The physical cores that this process may run on.
-size_t usable_cores();
+// The physical cores that this process may run on, or fewer if its control groups have a quota of
+// time. `root` holds the kernel's proc and sys.
+size_t usable_cores(const std::filesystem::path& root = "/");
 
 // What the system could give us without swapping, within the limits of our control groups.
-// `root` holds the kernel's proc and sys.
 uint64_t available_memory(const std::filesystem::path& root = "/");
 
 // Bytes a second, from a file of 32 MiB that it writes at `scratch` and removes.

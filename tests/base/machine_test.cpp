@@ -23,6 +23,24 @@ TEST_F(AvailableMemory, IsTheSystemsWhereNoGroupHasALimit) {
   EXPECT_EQ(available_memory(root.path()), 8000 * 1024);
 }
 
+using UsableCores = AvailableMemory;
+
+TEST_F(UsableCores, FollowAQuotaOfEitherVersion) {
+  const size_t all = usable_cores(root.path());
+  if (all == 1) GTEST_SKIP() << "this process has only one core";
+  write("proc/self/cgroup", "3:cpuset:/\n2:cpu,cpuacct:/old\n0::/slice/service\n");
+  write("sys/fs/cgroup/slice/service/cpu.max", "max 100000\n");
+  write("sys/fs/cgroup/cpu,cpuacct/old/cpu.cfs_quota_us", "-1\n");
+  write("sys/fs/cgroup/cpu,cpuacct/old/cpu.cfs_period_us", "100000\n");
+  EXPECT_EQ(usable_cores(root.path()), all);
+  write("sys/fs/cgroup/slice/cpu.max", "50000 100000\n");
+  EXPECT_EQ(usable_cores(root.path()), 1);
+  write("sys/fs/cgroup/slice/cpu.max", "150000 100000\n");
+  EXPECT_EQ(usable_cores(root.path()), 2);
+  write("sys/fs/cgroup/cpu,cpuacct/old/cpu.cfs_quota_us", "100000\n");
+  EXPECT_EQ(usable_cores(root.path()), 1);
+}
+
 TEST_F(AvailableMemory, IsWhatTheTightestAncestorHasLeftBesideCachedFiles) {
   write("proc/self/cgroup", "0::/slice/service\n");
   write("sys/fs/cgroup/slice/service/memory.max", "4000000\n");

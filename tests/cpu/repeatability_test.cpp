@@ -94,8 +94,10 @@ TEST(Isa, EveryOneGivesTheSameLogits) {
 TEST(Isa, ThisProcessorRunsThemAll) {
   const std::vector<cpu::Isa> isas = cpu::runnable_isas();
   EXPECT_TRUE(cpu::chosen_isa().name == isas.back().name || std::getenv("SLUICE_ISA"));
-  if (isas.back().name != "avx512")
-    GTEST_SKIP() << "this processor goes only as far as " << isas.back().name;
+  for (const std::string_view name : {"avx2", "avx-vnni", "avx512"}) {
+    if (std::ranges::count(isas, name, &cpu::Isa::name) == 0)
+      GTEST_SKIP() << "this processor lacks " << name;
+  }
 }
 
 }  // namespace
