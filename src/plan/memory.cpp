@@ -5,7 +5,7 @@
 namespace sluice::plan {
 namespace {
 
-constexpr uint64_t program_bytes = uint64_t{14} << 20;  // with its libraries
+constexpr uint64_t program_bytes = uint64_t{17} << 20;  // with its libraries
 constexpr uint64_t tokenizer_bytes = uint64_t{34} << 20;
 
 }  // namespace
