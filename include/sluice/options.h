@@ -48,6 +48,10 @@ struct ModelOptions {
   /// The encoders of hybrid. Unset: the index's embedder, or else MiniLM models from the Hub.
   std::optional<std::string> embedder;
   std::optional<std::string> reranker;
+  /// Guess the next tokens from n-grams and check several in one step. The answer is the same.
+  bool speculate = false;
+  /// A small model with the same tokenizer, which guesses where n-grams do not. Implies `speculate`.
+  std::optional<std::string> draft;
   /// Use seeded weights in place of the model's own, to time its shape.
   bool random_weights = false;
   /// A folder in which what has been read of prompts outlives the process.
@@ -126,6 +130,9 @@ struct Answer {
   /// model.
   std::string memory;
   std::vector<Passage> sources;
+  /// With `speculate`: the tokens that were guessed, and those of them that were right.
+  size_t drafted_tokens = 0;
+  size_t accepted_tokens = 0;
   FinishReason finish_reason = FinishReason::cancelled;
   /// From the start of reading the prompt.
   double ttft_ms = 0;

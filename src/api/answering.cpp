@@ -1,5 +1,7 @@
 #include "api/answering.h"
 
+#include <algorithm>
+
 namespace sluice {
 
 void Answering::run(Request request, const Listener& listener) {
@@ -8,10 +10,14 @@ void Answering::run(Request request, const Listener& listener) {
   const RequestId id = engine_.submit(std::move(request));
   try {
     while (!engine_.idle()) {
-      const Event event = engine_.step().at(0);
-      if (event.error) std::rethrow_exception(event.error);
+      const std::vector<Event> events = engine_.step();
+      const Event& event = events.at(0);
       has_shown_ = false;
-      if (!listener(event)) engine_.cancel(id);
+      const bool goes_on = std::ranges::all_of(events, [&](const Event& each) {
+        if (each.error) std::rethrow_exception(each.error);
+        return listener(each);
+      });
+      if (!goes_on) engine_.cancel(id);
       if (watcher_.on_wait) watcher_.on_wait(has_shown_ ? event.seconds_left : std::nullopt);
       if (!options_.on_step ||
           (has_shown_ ? options_.on_step(event.tokens_read, event.prompt_tokens)
@@ -47,6 +53,8 @@ void Answering::show(const Event& event) {
     if (event.survival) answer_.kept = event.survival->kept;
     if (lacks_tag_) write("<think>\n");
   }
+  answer_.drafted_tokens += event.drafted;
+  answer_.accepted_tokens += event.accepted;
   answer_.tokens.push_back(output->chosen.token);
   answer_.logprobs.push_back(output->chosen.logprob);
   write(output->text);

@@ -12,10 +12,16 @@ constexpr size_t lone_states = 3;
 Generator::Generator(const std::string& name, const ModelOptions& options,
                      const std::optional<Sharing>& sharing)
     : files_(name, options),
-      model_(files_, options, sharing),
+      draft_(options.draft ? std::make_unique<DraftModel>(*options.draft, options) : nullptr),
+      model_(files_, options, sharing, draft_ ? draft_->bytes() : 0),
       prompter_(files_, model_, options.context || (sharing && sharing->cache_tokens)),
       methods_(model_, options),
-      sharing_(sharing) {
+      sharing_(sharing),
+      speculates_(options.speculate || draft_) {
+  if (draft_) {
+    draft_->check_against(prompter_.tokenizer(), name);
+    model_.set_pool(shared_pool_.emplace(sizing().executor.threads));
+  }
   if (!options.cache_dir) return;
   disk_settings_ = {*options.cache_dir, options.cache_size, options.on_note};
   DiskCache::prepare(*options.cache_dir);
@@ -37,8 +43,10 @@ Engine& Generator::load() {
       .spare_pages =
           sharing_ ? settings.pages : lone_spare_bytes / layout.bytes + lone_states * state,
       .disk = disk_ ? &*disk_ : nullptr};
+  std::optional<Speculation> speculation;
+  if (speculates_) speculation = {draft_ ? &draft_->load(graph, shared_pool_.value()) : nullptr};
   return engine_.emplace(graph, prompter_.tokenizer(), executor,
-                         EngineSettings{scheduler, sharing_.has_value()});
+                         EngineSettings{scheduler, sharing_.has_value(), speculation});
 }
 
 Engine& Generator::load(const Approach& approach) {

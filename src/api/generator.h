@@ -1,7 +1,9 @@
 #pragma once
 
 #include "api/answering.h"
+#include "api/draft_model.h"
 #include "api/methods.h"
+#include "base/thread_pool.h"
 
 namespace sluice {
 
@@ -31,10 +33,13 @@ class Generator {
 
  private:
   ModelFiles files_;
+  std::optional<ThreadPool> shared_pool_;
+  std::unique_ptr<DraftModel> draft_;
   SizedModel model_;
   Prompter prompter_;
   Methods methods_;
   std::optional<Sharing> sharing_;
+  bool speculates_;
   std::optional<DiskCache::Settings> disk_settings_;
   std::optional<DiskCache> disk_;
   std::optional<Engine> engine_;

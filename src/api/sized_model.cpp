@@ -44,14 +44,14 @@ SizedModel::SizedModel(ModelFiles& files, const ModelOptions& options, size_t se
 }
 
 SizedModel::SizedModel(ModelFiles& files, const ModelOptions& options,
-                       const std::optional<Sharing>& sharing)
+                       const std::optional<Sharing>& sharing, uint64_t draft_bytes)
     : files_(files),
       accelerator_(Accelerator::open(options)),
       memory_(files, options),
       graph_(accelerator_ ? accelerator_->graph(files)
                           : memory_.applied_to(graph_for(files, options))),
-      sizing_(sharing ? size_for(graph_, settled(options), *sharing)
-                      : size_for(graph_, settled(options))),
+      sizing_(sharing ? size_for(graph_, settled(options), *sharing, draft_bytes)
+                      : size_for(graph_, settled(options), 1, draft_bytes)),
       prefill_(options.prefill) {
   if (accelerator_ && sharing && sharing->cache_tokens > accelerator_->context_bound())
     fail("--cache-tokens cannot be more than the design's context, {}.",

@@ -20,7 +20,8 @@ class IsEncoder : public Error {
 class SizedModel {
  public:
   SizedModel(ModelFiles& files, const ModelOptions& options, size_t sequences = 1);
-  SizedModel(ModelFiles& files, const ModelOptions& options, const std::optional<Sharing>& sharing);
+  SizedModel(ModelFiles& files, const ModelOptions& options, const std::optional<Sharing>& sharing,
+ uint64_t draft_bytes = 0);
   SizedModel(const SizedModel&) = delete;
   SizedModel& operator=(const SizedModel&) = delete;
   ~SizedModel() = default;
@@ -32,6 +33,7 @@ class SizedModel {
 
   // Before it is loaded.
   void set_profile(Profile* profile) { sizing_.executor.profile = profile; }
+  void set_pool(ThreadPool& pool) { sizing_.executor.pool = &pool; }
 
   // The first call may ask for a digest of all that the cache's bits depend on.
   Subject load(Digest* fingerprint = nullptr);

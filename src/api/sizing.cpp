@@ -8,6 +8,7 @@
 #include "base/machine.h"
 #include "base/sizes.h"
 #include "cpu/isa.h"
+#include "engine/drafter.h"
 #include "engine/prefill.h"
 #include "models/quantisation.h"
 #include "plan/memory.h"
@@ -53,6 +54,7 @@ void check_options(const ModelOptions& options) {
   check_count("--chunk", options.chunk, max_chunk);
   check_count("--context", options.context, max_context);
   if (options.cache_dir == "") fail("--cache-dir cannot be empty.");
+  if (options.draft == "") fail("--draft needs the name of a model.");
   cpu::chosen_isa();
 }
 
@@ -64,7 +66,9 @@ struct Fit {
 };
 
 // For `sequences` whole contexts, and steps in which `outputs` rows want logits.
-Fit fit(const Graph& graph, const ModelOptions& options, size_t sequences, size_t outputs) {
+Fit fit(const Graph& graph, const ModelOptions& options, size_t sequences, size_t outputs,
+ uint64_t draft_bytes) {
+  if (options.speculate || options.draft) outputs = std::max(outputs, 1 + max_draft);
   const size_t wanted = options.context.value_or(graph.trained_context);
   check_positions(graph, wanted);
   const Format kv = kv_format(options.kv);
@@ -74,11 +78,13 @@ Fit fit(const Graph& graph, const ModelOptions& options, size_t sequences, size_
                 options.prefill != "dense" && !graph.drop_layers.empty()});
   };
   const plan::MemoryNeeds needs = needs_at(kv);
-  const uint64_t limit = options.memory_limit.value_or(available_memory());
+  const uint64_t whole = options.memory_limit.value_or(available_memory());
+  const uint64_t limit = whole - std::min(whole, draft_bytes);
   const size_t context = needs.largest_context(limit, wanted);
 
-  const std::string room = options.memory_limit ? "--memory-limit is " + human_bytes(limit)
-                                                : "only " + human_bytes(limit) + " is available";
+  std::string room = options.memory_limit ? "--memory-limit is " + human_bytes(whole)
+                                          : "only " + human_bytes(whole) + " is available";
+  if (draft_bytes > 0) room += ", of which --draft takes " + human_bytes(draft_bytes);
   if (context == 0) {
     fail(
         "This model needs at least {} of memory, {} of it for weights, but {}. Try a smaller "
@@ -108,16 +114,16 @@ Fit fit(const Graph& graph, const ModelOptions& options, size_t sequences, size_
 
 }  // namespace
 
-Sizing size_for(const Graph& graph, const ModelOptions& options, size_t sequences) {
-  return fit(graph, options, sequences, sequences).sizing;
+Sizing size_for(const Graph& graph, const ModelOptions& options, size_t sequences, uint64_t draft_bytes) {
+  return fit(graph, options, sequences, sequences, draft_bytes).sizing;
 }
 
-Sizing size_for(const Graph& graph, ModelOptions options, const Sharing& sharing) {
+Sizing size_for(const Graph& graph, ModelOptions options, const Sharing& sharing, uint64_t draft_bytes) {
   const std::optional<size_t> tokens = sharing.cache_tokens;
   if (tokens && options.context > tokens)
     fail("--context is larger than --cache-tokens, which must hold at least one request.");
   if (!options.context && tokens && tokens < graph.trained_context) options.context = tokens;
-  auto [sizing, affordable] = fit(graph, options, 1, sharing.parallel);
+  auto [sizing, affordable] = fit(graph, options, 1, sharing.parallel, draft_bytes);
   const PageLayout layout = page_layout(graph, sizing.executor.kv);
   const size_t a_block = pages_a_block(graph);
   const size_t states = sharing.parallel * (graph.layers.size() - a_block) * layout.state_pages;

@@ -23,7 +23,8 @@ struct Sizing {
 
 // Settles the options' defaults for so many sequences at once, and refuses what cannot fit in
 // memory. The default context is the model's own, or the most that fits.
-Sizing size_for(const Graph& graph, const ModelOptions& options, size_t sequences = 1);
+Sizing size_for(const Graph& graph, const ModelOptions& options, size_t sequences = 1,
+                uint64_t draft_bytes = 0);
 
 // Requests that run at once, from one pool of pages.
 struct Sharing {
@@ -33,6 +34,7 @@ struct Sharing {
 
 // The pool holds at least one whole context. By default it has room for one for each request,
 // within the memory limit or else half of the memory that is left.
-Sizing size_for(const Graph& graph, ModelOptions options, const Sharing& sharing);
+Sizing size_for(const Graph& graph, ModelOptions options, const Sharing& sharing,
+ uint64_t draft_bytes);
 
 }  // namespace sluice

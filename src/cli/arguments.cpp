@@ -43,6 +43,7 @@ void answer_flags(Flags& flags, Arguments& arguments) {
                          "Make sampling repeatable");
   flags.list("--stop", "TEXT", answer.stop, "End the answer before this text; repeatable");
   flags.cache_flags();
+  flags.speculation_flags();
   flags.engine_flags(context_help);
 }
 
@@ -119,6 +120,7 @@ void declare_serve(CLI::App& app, Arguments& arguments) {
   flags.flag("--verbose", server.verbose, "Log each request's counts and times, never its text");
   flags.think_flag();
   flags.cache_flags();
+  flags.speculation_flags();
   flags.engine_flags(context_help);
 }
 

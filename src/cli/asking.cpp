@@ -155,6 +155,8 @@ Json to_json(const Answer& answer, const Arguments& arguments) {
           {"ttft_ms", answer.ttft_ms},
           {"decode_tokens_per_s", answer.decode_tokens_per_s},
           {"prefill", {{"mode", answer.was_sparse ? "sparse" : "dense"}, {"kept", answer.kept}}},
+          {"speculation",
+           {{"drafted", answer.drafted_tokens}, {"accepted", answer.accepted_tokens}}},
           {"memory", answer.memory},
           {"sources", server::openai::to_json(answer.sources)},
           {"offload_cycles", 0},

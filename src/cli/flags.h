@@ -224,6 +224,13 @@ class Flags {
         ->needs(folder);
   }
 
+  void speculation_flags() {
+    flag("--speculate", arguments_.options.speculate,
+         "Guess ahead from n-grams: the same answer, sooner where it quotes or edits");
+    setting("--draft", "MODEL", arguments_.options.draft,
+            "--speculate, and also guess with this much smaller model of the same family");
+  }
+
   void think_flag() {
     value("--think", "on|off|N", "Thinking, or a budget of tokens for it (default: the template's)",
           [&answer = arguments_.answer](const std::string& given) {

@@ -22,7 +22,8 @@ class CpuExecutor final : public Executor {
       : graph_(graph),
         kernels_(kernels),
         profile_(settings.profile),
-        pool_(settings.threads),
+        own_pool_(settings.pool ? 1 : settings.threads),
+        pool_(settings.pool ? *settings.pool : own_pool_),
         weights_(graph, source, pool_),
         cache_(graph, settings, kernels, pool_),
         matmuls_(kernels, pool_, settings.max_rows),
@@ -355,7 +356,8 @@ class CpuExecutor final : public Executor {
   const Graph& graph_;
   const Kernels& kernels_;
   Profile* profile_;
-  ThreadPool pool_;
+  ThreadPool own_pool_;
+  ThreadPool& pool_;
   Weights weights_;
   Cache cache_;
   Matmuls matmuls_;

@@ -3,12 +3,12 @@
 #include <exception>
 #include <map>
 
-#include "engine/generation.h"
+#include "engine/drafter.h"
 #include "engine/scheduler.h"
 
 namespace sluice {
 
-// What a step did for one request.
+// What a step did for one request. A step that checks a draft has an event for each token.
 struct Event {
   RequestId id;
   size_t tokens_read;
@@ -19,6 +19,8 @@ struct Event {
   std::optional<double> seconds_left;        // predicted, while the prompt is being read
   size_t prompt_tokens = 0;                  // without those that it resumed
   std::vector<float> glimpse;  // of the row that gave the output, if the request asked for one
+  size_t drafted = 0;          // these two in the first event of such a step
+  size_t accepted = 0;
 
   bool is_last() const { return error || (output && output->finish); }
 };
@@ -26,6 +28,7 @@ struct Event {
 struct EngineSettings {
   SchedulerSettings scheduler;
   bool paced = false;  // size steps by time, so that nobody waits long behind a prompt
+  std::optional<Speculation> speculation;
 };
 
 // Generates for any number of requests, one step at a time, on the caller's thread. Its arguments
@@ -54,17 +57,22 @@ class Engine {
     size_t prompt_tokens;
     Generation generation;
     bool wants_glimpse;
+    Drafter drafter;
     Countdown countdown;
   };
 
   Scheduler::Budget budget() const;
-  void choose_token(std::span<const float> logits, Event& event);
+  std::optional<std::vector<Token>> propose();
+  Event event_for(const Scheduler::Progress& progress, double seconds);
+  void choose_token(std::span<const float>& logits, Event& event);
+  void check_draft(std::span<const Token> draft, std::span<const float> logits, double seconds,
+                   std::vector<Event>& events);
 
   const Graph& graph_;
   const Tokenizer& tokenizer_;
   Executor& executor_;
   Scheduler scheduler_;
-  bool is_paced_;
+  EngineSettings settings_;
   Pacer pacer_;
   std::map<RequestId, Running> running_;
   RequestId next_id_ = 0;

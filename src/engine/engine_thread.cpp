@@ -94,6 +94,8 @@ void EngineThread::count(std::span<const Event> events) {
   for (const Event& event : events) {
     if (!event.output) continue;
     ++statistics_.generated_tokens;
+    statistics_.drafted_tokens += event.drafted;
+    statistics_.accepted_tokens += event.accepted;
     if (std::exchange(members_.at(event.id).has_answered, true)) continue;
     statistics_.prompt_tokens += event.tokens_read;
     statistics_.cached_tokens += event.cached_tokens;

@@ -25,9 +25,11 @@ class EngineThread {
 
   struct Statistics {
     Scheduler::Load load;
-    uint64_t prompt_tokens = 0;  // these three count from the start
+    uint64_t prompt_tokens = 0;  // these count from the start
     uint64_t cached_tokens = 0;
     uint64_t generated_tokens = 0;
+    uint64_t drafted_tokens = 0;
+    uint64_t accepted_tokens = 0;
   };
 
   explicit EngineThread(Engine& engine);

@@ -51,7 +51,7 @@ Output Generation::choose(std::span<const float> logits) {
   if (!output.ends_turn) output.text = advance(token);
   if (output.ends_turn || stops_.stopped() || (constraint_ && constraint_->is_complete())) {
     output.finish = Finish::stop;
-  } else if (generated_ == request_.resumed + request_.max_tokens) {
+  } else if (tokens_left() == 0) {
     output.finish = Finish::length;
   }
   if (output.finish) output.text += flush();

@@ -65,6 +65,10 @@ class Generation {
   Generation(const Tokenizer& tokenizer, Request request);
 
   size_t resumed() const { return request_.resumed; }
+  const Sampling& sampling() const { return request_.sampling; }
+  const std::vector<Token>& history() const { return history_; }
+  size_t generated() const { return generated_; }
+  size_t tokens_left() const { return request_.resumed + request_.max_tokens - generated_; }
 
   Output choose(std::span<const float> logits);
 

@@ -37,7 +37,24 @@ RowGroup Reading::take(std::span<const Token> tokens, size_t rows) {
   return group;
 }
 
+size_t Reading::pages_for_draft(size_t length) const {
+  return sequence_.pages_to_extend({0, graph_.layers.size()}, 1 + length) +
+         (absorbs_rows(graph_) ? sequence_.pages_to_fork() : 0);
+}
+
+RowGroup Reading::take_draft(Token last, std::span<const Token> draft) {
+  if (absorbs_rows(graph_)) before_draft_.emplace(graph_, pool_).fork(sequence_);
+  std::vector<Token> tokens = {last};
+  tokens.insert(tokens.end(), draft.begin(), draft.end());
+  return sequence_.answer(tokens);
+}
+
+void Reading::reject(size_t rows) {
+  if (!sequence_.drop_last(rows)) sequence_.swap(before_draft_.value());
+}
+
 void Reading::finish(std::span<const float>& shares) {
+  before_draft_.reset();
   if (stages_) {
     stages_->finish(shares);
     if (stages_->is_done()) stages_.reset();

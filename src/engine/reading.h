@@ -25,6 +25,13 @@ class Reading {
   size_t pages_for(std::span<const Token> tokens, size_t rows) const;
   RowGroup take(std::span<const Token> tokens, size_t rows);
 
+  // The last token's row and those of a draft, each with its logits.
+  size_t pages_for_draft(size_t length) const;
+  RowGroup take_draft(Token last, std::span<const Token> draft);
+
+  // Before finish(). A state cannot forget some of its rows, so it forgets the whole step's.
+  void reject(size_t rows);
+
   // After each step. Scoring rows take theirs from the front of `shares`.
   void finish(std::span<const float>& shares);
 
@@ -44,6 +51,7 @@ class Reading {
   PagePool& pool_;
   const SparsePrompt* sparse_;
   Sequence sequence_;
+  std::optional<Sequence> before_draft_;
   std::optional<Stages> stages_;
   std::shared_ptr<const Survival> survival_;
 };

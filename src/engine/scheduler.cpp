@@ -229,6 +229,31 @@ void Scheduler::place(Request& request, size_t rows) {
   request.stretch = stretch;
 }
 
+size_t Scheduler::draft_room(size_t most) const {
+  if (requests_.size() != 1) return 0;
+  const Request& request = requests_.front();
+  if (!request.reading || request.tokens.size() == request.prompt_tokens ||
+      request.glimpse != Glimpse::none || !request.is_decoding())
+    return 0;
+  size_t room = std::min(most, settings_.max_rows - 1);
+  while (room > 0 && request.reading->pages_for_draft(room) > pool_.available()) --room;
+  return room;
+}
+
+void Scheduler::place_draft(Request& request, std::span<const Token> draft) {
+  request.stretch = request.next();
+  request.stretch->rows += draft.size();
+  cache_.free_pages(request.reading->pages_for_draft(draft.size()));
+  request.rows = request.reading->take_draft(request.tokens.back(), draft);
+}
+
+void Scheduler::reject(size_t rows) {
+  Request& request = requests_.front();
+  request.reading->reject(rows);
+  Stretch& stretch = request.stretch.value();
+  stretch.rows = request.reading->sequence().tokens().size() - stretch.first_slot;
+}
+
 // Such a request does better to wait, and take the blocks from the cache.
 bool Scheduler::repeats_a_placed_prompt(const Request& request) const {
   if (request.reading->has_selected() || !request.given.empty()) return false;
@@ -286,11 +311,12 @@ Scheduler::Size Scheduler::placed() const {
   return size;
 }
 
-Scheduler::Step Scheduler::next(Budget budget) {
+Scheduler::Step Scheduler::next(Budget budget, std::span<const Token> draft) {
   start_waiting();
   std::vector<Request*> prompts = skip_cached();
   for (Request& request : requests_) {
-    if (request.reading && request.is_decoding()) place(request, 1);
+    if (!request.reading || !request.is_decoding()) continue;
+    draft.empty() ? place(request, 1) : place_draft(request, draft);
   }
   place_prompts(std::move(prompts), budget);
 

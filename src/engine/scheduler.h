@@ -73,8 +73,15 @@ class Scheduler {
 
   // A row for each request that is decoding, then rows of prompts, the shortest first. The caller
   // runs the batch, and then calls finish_step() with the executor's attention shares.
-  Step next(Budget budget);
+  Step next(Budget budget, std::span<const Token> draft = {});
   void finish_step(std::span<const float> shares);
+
+  // How many guessed tokens, up to `most`, the next step can check. None unless one request is
+  // decoding alone: the rows of several already use the arithmetic that one leaves idle.
+  size_t draft_room(size_t most) const;
+
+  // Before finish_step(), for the last tokens of a draft.
+  void reject(size_t rows);
 
   Load load() const;
 
@@ -119,6 +126,7 @@ class Scheduler {
   bool repeats_a_placed_prompt(const Request& request) const;
   size_t next_snapshot(const Request& request, size_t after) const;
   void place(Request& request, size_t rows);
+  void place_draft(Request& request, std::span<const Token> draft);
   bool preempt_younger_than(const Request& request);
   void stop(Request& request);
   void finish_step(Request& request, std::span<const float>& shares);

@@ -1,5 +1,6 @@
 #include "engine/sequence.h"
 
+#include <algorithm>
 #include <numeric>
 
 namespace sluice {
@@ -12,6 +13,12 @@ std::vector<uint32_t> counting(size_t first, size_t count) {
 }
 
 }  // namespace
+
+bool absorbs_rows(const Graph& graph) {
+  return std::ranges::any_of(graph.layers, [](const Layer& layer) {
+    return layer.recurrent || (layer.index && layer.index->pooled > 0);
+  });
+}
 
 size_t Sequence::pages_to_extend(LayerRange layers, size_t rows) const {
   size_t pages = 0;
@@ -136,20 +143,55 @@ void Sequence::jump(std::span<const Token> tokens, std::vector<std::optional<Pag
   release_held();
 }
 
+bool Sequence::is_being_written(size_t layer, size_t index) const {
+  return graph_.layers[layer].recurrent || table(layer).first + index == slots(layer) / page_slots;
+}
+
 void Sequence::fork(const Sequence& other) {
   clear();
   tokens_ = other.tokens_;
   exact_ = other.exact_;
   for (size_t layer = 0; layer < graph_.layers.size(); ++layer) {
-    auto& [table, slots] = tracks_[layer] = other.tracks_[layer];
-    for (size_t i = 0; i < table.pages.size(); ++i) {
-      if (graph_.layers[layer].recurrent || table.first + i == slots / page_slots) {
-        table.pages[i] = pool_.take_copy(table.pages[i]);
+    std::vector<PageId>& pages = (tracks_[layer] = other.tracks_[layer]).table.pages;
+    for (size_t i = 0; i < pages.size(); ++i) {
+      if (is_being_written(layer, i)) {
+        pages[i] = pool_.take_copy(pages[i]);
       } else {
-        pool_.share(table.pages[i]);
+        pool_.share(pages[i]);
       }
     }
   }
+}
+
+size_t Sequence::pages_to_fork() const {
+  size_t pages = 0;
+  for (size_t layer = 0; layer < graph_.layers.size(); ++layer) {
+    for (size_t i = 0; i < table(layer).pages.size(); ++i) pages += is_being_written(layer, i);
+  }
+  return pages;
+}
+
+void Sequence::swap(Sequence& other) noexcept {
+  std::swap(tokens_, other.tokens_);
+  std::swap(exact_, other.exact_);
+  std::swap(tracks_, other.tracks_);
+}
+
+bool Sequence::drop_last(size_t count) {
+  if (count == 0) return true;
+  if (absorbs_rows(graph_)) return false;
+  for (size_t layer = 0; layer < graph_.layers.size(); ++layer) {
+    const size_t first = graph_.layers[layer].cache.first_visible(slots(layer) - count);
+    if (first / page_slots < table(layer).first) return false;
+  }
+  for (auto& [table, slots] : std::span(tracks_).first(graph_.layers.size())) {
+    slots -= count;
+    for (; table.end() > ceil_div(slots, page_slots); table.pages.pop_back())
+      pool_.give_back(table.pages.back());
+  }
+  tokens_.resize(tokens_.size() - count);
+  exact_ = std::min(exact_, tokens_.size());
+  return true;
 }
 
 void Sequence::clear() {

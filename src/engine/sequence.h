@@ -16,6 +16,9 @@ struct Extent {
   bool operator==(const Extent&) const = default;
 };
 
+// Whether some layer folds its rows into a state, from which none can be taken out again.
+bool absorbs_rows(const Graph& graph);
+
 // The tokens that one sequence has in the cache, and their pages. It may share whole pages with
 // others, but a page that is still being filled is its own, and so is a recurrent state.
 //
@@ -69,6 +72,12 @@ class Sequence {
 
   // Becomes a second sequence that can go on from where `other` is.
   void fork(const Sequence& other);
+  size_t pages_to_fork() const;
+  void swap(Sequence& other) noexcept;
+
+  // Forgets tokens that went through every layer, and whose pages nothing shares. False, with no
+  // change, if a state has absorbed them or a window has lost what came before them.
+  bool drop_last(size_t count);
 
   void clear();
 
@@ -80,6 +89,7 @@ class Sequence {
 
   std::span<Track> held_tracks() { return std::span(tracks_).subspan(graph_.layers.size()); }
   RowGroup rows_for(std::span<const Token> tokens);
+  bool is_being_written(size_t layer, size_t index) const;
   void slide(Track& track, size_t first_block);
   void release(Track& track);
 

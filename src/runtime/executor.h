@@ -7,6 +7,7 @@
 namespace sluice {
 
 class Profile;
+class ThreadPool;
 
 struct ExecutorSettings {
   Format kv = Format::f16;
@@ -14,6 +15,7 @@ struct ExecutorSettings {
   size_t max_rows = 0;  // in a batch
   size_t threads = 1;
   Profile* profile = nullptr;
+  ThreadPool* pool = nullptr;  // to work on, in place of `threads` of its own
 };
 
 // The bytes of the cache's pages, in the executor's own layout.

@@ -158,6 +158,12 @@ TEST_P(Method, GivesTheSameBitsInACrowdAndFromTheCache) {
   for (size_t i = 0; i < requests.size(); ++i)
     EXPECT_EQ(replies_to(in_turn, {requests[i]})[0], expected[i]) << i;
 
+  // Free rows make every n-gram a draft, and most are wrong.
+  Engine guessing(model.graph, tokenizer, *executor,
+                  {{test_pages, 90, 1, test_pages}, false, Speculation{.row_cost = 0}});
+  for (size_t i = 0; i < requests.size(); ++i)
+    EXPECT_EQ(replies_to(guessing, {requests[i]})[0], expected[i]) << i;
+
   requests.back() = {.prompt = model.random_tokens(3, 390), .max_tokens = 70};
   expected.back() = alone(requests.back());
   const size_t pages = 3 * sequence_pages(model.graph, executor->layout(), 540, 90) / 2;
