@@ -30,6 +30,10 @@ def read_tensors(model: Path) -> Sequence[Tensor]:
     ]
 
 
+def is_only_looked_up(shape: Shape, tensor: Tensor) -> bool:
+    return not shape.tied and tensor.name.startswith("token_embd.")
+
+
 def prefill_seconds(
     shape: Shape, tensors: Sequence[Tensor], rows: int, rates: Mapping[str, float]
 ) -> float:
@@ -38,9 +42,9 @@ def prefill_seconds(
     cache_writes = (f"{last_layer}attn_k.", f"{last_layer}attn_v.")
     seconds = 0.0
     for tensor in tensors:
-        if not tensor.is_matrix:
+        if not tensor.is_matrix or is_only_looked_up(shape, tensor):
             continue
-        is_late = tensor.name.startswith((last_layer, "token_embd."))
+        is_late = tensor.name.startswith((last_layer, "token_embd.", "output."))
         needed_rows = 1 if is_late and not tensor.name.startswith(cache_writes) else rows
         # Codes of up to six bits share one loop.
         rate = rates["int8_ops" if tensor.type_name == "Q8_0" else "int4_ops"]
@@ -52,10 +56,11 @@ def prefill_seconds(
 
 
 def decode_bytes(shape: Shape, tensors: Sequence[Tensor], work: Workload) -> float:
-    """What the average step reads. The embedding counts once, as the tied head."""
+    """What the average step reads."""
     positions = work.depth + (work.generate + 1) / 2
     position_bytes = shape.layers * 2 * shape.kv_heads * shape.head_size * F16_BYTES
-    return sum(tensor.bytes for tensor in tensors) + positions * position_bytes
+    weights = sum(tensor.bytes for tensor in tensors if not is_only_looked_up(shape, tensor))
+    return weights + positions * position_bytes
 
 
 def tokens_per_second(

@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
-"""Times Sluice and llama.cpp in turn on the files of make_models.py. A rerun resumes.
+"""Times Sluice and the faster of llama.cpp and ik_llama.cpp in turn. A rerun resumes.
 
-The exit status is 1 if Sluice is slower in a cell, or if a cell has no result.
+The files come from make_models.py. The exit status is 1 if Sluice is slower in a cell, or if a cell
+has no result.
 """
 
 import argparse
@@ -10,16 +11,17 @@ import os
 import re
 import subprocess
 import sys
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import ceiling
-from cells import CELLS, THREADS, Cell, peer_rate, sluice_rate
+from cells import CELLS, LARGE_CELLS, THREADS, Cell, sluice_rate
+from peers import PEERS
 from programs import fingerprint, output_of
 from results import Results, read_records
 from table import print_table
 
-PROGRAMS = ("sluice", "peer", "limits")
+PROGRAMS = ("sluice", *PEERS, "limits")
 
 
 def processor() -> str:
@@ -29,24 +31,27 @@ def processor() -> str:
     return f"{name[1]} ({', '.join(f'{key.lower()} {value}' for key, value in numbers)})"
 
 
-def candidate_settings(cell: Cell, results: Results) -> list[str]:
-    extra: list[str] = []
-    if short := cell.workload.follows:
-        trials = results.peer_trials(replace(cell, workload=short).name)
-        extra = max(trials, key=trials.__getitem__, default="").split()[2:]
-    return [" ".join([setting, *extra]) for setting in cell.workload.peer_settings]
+def best_peer_rate(
+    args: argparse.Namespace, model: Path, cell: Cell, results: Results
+) -> tuple[str, float]:
+    """The faster peer with its best setting, and a rate measured with it during this call."""
 
+    def measure(key: str, setting: str) -> float:
+        return PEERS[key].rate(getattr(args, key), model, cell.workload, setting)
 
-def best_peer_rate(peer: Path, model: Path, cell: Cell, results: Results) -> tuple[str, float]:
-    """The peer's best setting, and a rate measured with it during this call."""
-    settings = candidate_settings(cell, results)
-    fresh = {}
-    for setting in settings:
-        if setting not in results.peer_trials(cell.name):
-            fresh[setting] = peer_rate(peer, model, cell.workload, setting)
-            results.add("trial", cell.name, setting=setting, peer=fresh[setting])
-    best = max(settings, key=results.peer_trials(cell.name).__getitem__)
-    return best, fresh.get(best) or peer_rate(peer, model, cell.workload, best)
+    def winner(key: str, other: Cell) -> str | None:
+        trials = results.peer_trials(other.name, key)
+        return max(trials, key=trials.__getitem__, default=None)
+
+    fresh, tried = {}, {}
+    for key, peer in PEERS.items():
+        for setting in peer.settings(cell, partial(winner, key)):
+            if setting not in results.peer_trials(cell.name, key):
+                fresh[key, setting] = rate = measure(key, setting)
+                results.add("trial", cell.name, setting=setting, **{key: rate})
+            tried[key, setting] = results.peer_trials(cell.name, key)[setting]
+    key, setting = best = max(tried, key=tried.__getitem__)
+    return f"{PEERS[key].name} {setting}", fresh.get(best) or measure(key, setting)
 
 
 def run_round(args: argparse.Namespace, cell: Cell, results: Results) -> None:
@@ -56,7 +61,7 @@ def run_round(args: argparse.Namespace, cell: Cell, results: Results) -> None:
     rates = json.loads(output_of(args.limits, "--threads", THREADS))
     limit = ceiling.tokens_per_second(cell.shape, tensors, cell.workload, rates)
     ours = sluice_rate(args.sluice, model, cell.workload)
-    setting, peer = best_peer_rate(args.peer, model, cell, results)
+    setting, peer = best_peer_rate(args, model, cell, results)
     results.add(
         "round", cell.name, sluice=ours, peer=peer, setting=setting, limit=limit, rates=rates
     )
@@ -66,25 +71,27 @@ def run_round(args: argparse.Namespace, cell: Cell, results: Results) -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sluice", type=Path, help="the sluice program")
-    parser.add_argument("--peer", type=Path, help="llama.cpp's llama-bench")
+    parser.add_argument("--llama", type=Path, help="llama.cpp's llama-bench")
+    parser.add_argument("--ik", type=Path, help="ik_llama.cpp's llama-bench")
     parser.add_argument("--limits", type=Path, help="the program that measures the machine's rates")
     parser.add_argument("--models", type=Path, help="the folder that make_models.py filled")
     parser.add_argument("--results", type=Path, required=True, help="a JSON Lines file")
     parser.add_argument("--rounds", type=int, default=3, help="samples a cell (default: 3)")
+    parser.add_argument("--large", action="store_true", help="the cells of the 8B shape instead")
     parser.add_argument("--only", default="", help="a regular expression, as in 'Qwen.*decode'")
     parser.add_argument(
         "--table",
         action="store_true",
-        help="run nothing; without the three programs, show the last ones measured",
+        help="run nothing; without the programs, show the last ones measured",
     )
     args = parser.parse_args()
 
-    cells = [cell for cell in CELLS if re.search(args.only, cell.name)]
+    cells = [c for c in (LARGE_CELLS if args.large else CELLS) if re.search(args.only, c.name)]
     if not cells:
         parser.error(f"no cell matches '{args.only}'; a name reads like '{CELLS[0].name}'")
     programs = {name: getattr(args, name) for name in PROGRAMS}
     if not args.table and not all([*programs.values(), args.models]):
-        parser.error("measuring needs --sluice, --peer, --limits and --models")
+        parser.error("measuring needs --sluice, --llama, --ik, --limits and --models")
 
     if all(programs.values()):
         setup = {"processor": processor()} | {n: fingerprint(p) for n, p in programs.items()}

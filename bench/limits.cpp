@@ -1,57 +1,24 @@
-// Measures what this machine can do at best: the kernels' innermost loops on data in the
-// first-level cache, and plain reading of memory. Prints one JSON object of rates a second.
+// Prints the machine's Rates as one JSON object.
 
-#include <algorithm>
-#include <atomic>
 #include <cstdlib>
-#include <cstring>
 
-#include "base/buffer.h"
 #include "base/error.h"
-#include "base/stopwatch.h"
-#include "base/thread_pool.h"
 #include "cpu/isa.h"
+#include "rates.h"
 
 namespace {
 
 using namespace sluice;
 
-// The median rate of body(task), which returns the work that it did, on all threads at once.
-template <class Body>
-double rate(ThreadPool& pool, const Body& body) {
-  std::vector<double> rates(9);
-  for (double& result : rates) {
-    std::atomic<double> work = 0;
-    const Stopwatch watch;
-    pool.run(pool.threads(), [&](size_t task, size_t) { work += body(task); });
-    result = work / watch.seconds();
-  }
-  std::ranges::sort(rates);
-  return rates[rates.size() / 2];
-}
-
 void measure(size_t threads) {
   ThreadPool pool(threads);
   const cpu::Isa isa = cpu::chosen_isa();
-  constexpr size_t repeats = 30000;
-  const double f32 = rate(pool, [&](size_t) { return isa.kernels->float_loop(repeats); });
-  const double int8 =
-      rate(pool, [&](size_t) { return isa.kernels->integer_loop(Format::q8_0, repeats); });
-  const double int4 =
-      rate(pool, [&](size_t) { return isa.kernels->integer_loop(Format::q4_0, repeats); });
-
-  const Buffer memory(size_t{768} << 20);
-  const size_t share = memory.size() / threads;
-  pool.run(threads,
-           [&](size_t task, size_t) { std::memset(memory.data() + task * share, 1, share); });
-  const double reading = rate(pool, [&](size_t task) {
-    isa.kernels->read_loop(memory.data() + task * share, share);
-    return static_cast<double>(share);
-  });
+  const Rates rates(*isa.kernels, pool);
   fmt::print(
       R"({{"isa": "{}", "f32_flops": {}, "int8_ops": {}, "int4_ops": {}, "memory_bytes_per_s": {}}})"
       "\n",
-      isa.name, f32, int8, int4, reading);
+      isa.name, rates.operations(Format::f32), rates.operations(Format::q8_0),
+      rates.operations(Format::q4_0), rates.bytes());
 }
 
 }  // namespace

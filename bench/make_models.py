@@ -4,17 +4,18 @@
 import argparse
 import tempfile
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import gguf
 import numpy as np
 
 from programs import output_of
-from shapes import FORMATS, SHAPES, Shape
+from shapes import FORMATS, LARGE, LARGE_FORMATS, SHAPES, Shape
 
 
 def tensor_sizes(shape: Shape) -> Iterator[tuple[str, tuple[int, ...]]]:
-    """Matrices are (outputs, inputs). The head is tied, so there is no output matrix."""
+    """Matrices are (outputs, inputs)."""
     queries = shape.heads * shape.head_size
     keys = shape.kv_heads * shape.head_size
     layer: dict[str, tuple[int, ...]] = {
@@ -35,12 +36,14 @@ def tensor_sizes(shape: Shape) -> Iterator[tuple[str, tuple[int, ...]]]:
         for name, size in layer.items():
             yield f"blk.{index}.{name}.weight", size
     yield "output_norm.weight", (shape.width,)
+    if not shape.tied:
+        yield "output.weight", (shape.vocabulary, shape.width)
 
 
-def write_f16(shape: Shape, path: Path) -> None:
+def start_file(shape: Shape, path: Path, format_name: str) -> gguf.GGUFWriter:
     writer = gguf.GGUFWriter(path, shape.architecture)
     writer.add_name(f"{shape.name} with random weights")
-    writer.add_file_type(gguf.LlamaFileType.MOSTLY_F16)
+    writer.add_file_type(gguf.LlamaFileType[f"MOSTLY_{format_name}"])
     writer.add_block_count(shape.layers)
     writer.add_context_length(shape.context)
     writer.add_embedding_length(shape.width)
@@ -54,25 +57,55 @@ def write_f16(shape: Shape, path: Path) -> None:
     writer.add_layer_norm_rms_eps(shape.norm_epsilon)
     writer.add_vocab_size(shape.vocabulary)
     writer.add_tokenizer_model("none")
+    return writer
 
-    random = np.random.default_rng(seed=0)
-    for name, size in tensor_sizes(shape):
-        if len(size) == 1:
-            writer.add_tensor(name, np.ones(size, np.float32))
-        else:
-            # A variance of 1 / inputs keeps activations near 1, far from overflow and subnormals.
-            values = random.standard_normal(size, np.float32) * size[1] ** -0.5
-            writer.add_tensor(name, values.astype(np.float16))
+
+def finish_file(writer: gguf.GGUFWriter) -> None:
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
     writer.close()
 
 
+def write_f16(shape: Shape, path: Path, inputs: int | None = None) -> None:
+    writer = start_file(shape, path, "F16")
+    random = np.random.default_rng(seed=0)
+    for name, size in tensor_sizes(shape):
+        if len(size) == 1:
+            writer.add_tensor(name, np.ones(size, np.float32))
+        else:
+            # A variance of 1 / inputs keeps activations near 1, far from overflow and subnormals.
+            values = random.standard_normal(size, np.float32) * (inputs or size[1]) ** -0.5
+            writer.add_tensor(name, values.astype(np.float16))
+    finish_file(writer)
+
+
+def write_large(format_name: str, quantize: Path, scratch: Path, path: Path) -> None:
+    """Quantising 8B values takes a quarter of an hour. So llama-quantize gets a model with 256
+    rows and columns and as many layers, and its rows are drawn at random to fill the real ones."""
+    small = replace(LARGE, width=256, feed_forward=256, heads=4, kv_heads=1, vocabulary=256)
+    write_f16(replace(small, head_size=64), scratch / "small.gguf", LARGE.width)
+    output_of(quantize, scratch / "small.gguf", scratch / "blocks.gguf", format_name)
+    patterns = {tensor.name: tensor for tensor in gguf.GGUFReader(scratch / "blocks.gguf").tensors}
+    writer = start_file(LARGE, path, format_name)
+    random = np.random.default_rng(seed=0)
+    for name, size in tensor_sizes(LARGE):
+        if len(size) == 1:
+            writer.add_tensor(name, np.ones(size, np.float32))
+        else:
+            rows = patterns[name].data
+            drawn = rows[random.integers(len(rows), size=(size[0], size[1] // 256))]
+            writer.add_tensor(
+                name, drawn.reshape(size[0], -1), raw_dtype=patterns[name].tensor_type
+            )
+    finish_file(writer)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quantize", type=Path, required=True, help="llama.cpp's llama-quantize")
     parser.add_argument("--out", type=Path, required=True, help="the folder to fill")
+    parser.add_argument("--large", action="store_true", help="also the 8B shape, 10 GB in all")
     args = parser.parse_args()
 
     args.out.mkdir(parents=True, exist_ok=True)
@@ -87,6 +120,11 @@ def main() -> None:
             for name in missing:
                 output_of(args.quantize, source, quantised, name)
                 print(quantised.rename(args.out / shape.file_name(name)), flush=True)
+    for name in LARGE_FORMATS if args.large else ():
+        if not (target := args.out / LARGE.file_name(name)).exists():
+            with tempfile.TemporaryDirectory(dir=args.out) as scratch:
+                write_large(name, args.quantize, Path(scratch), Path(scratch, "large.gguf"))
+                print(Path(scratch, "large.gguf").rename(target), flush=True)
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ def read_records(path: Path) -> list[Record]:
 
 
 class Results:
-    """The records of one setup: a processor, and the fingerprints of sluice, peer and limits."""
+    """The records of one setup: a processor, and the fingerprints of the programs."""
 
     def __init__(self, path: Path, setup: dict[str, str]) -> None:
         self.path = path
@@ -32,15 +32,15 @@ class Results:
     def rounds(self, cell: str) -> list[Record]:
         return self._matching("round", cell, *self.setup)
 
-    def peer_trials(self, cell: str) -> dict[str, float]:
-        """The peer's rate at each setting tried, which does not depend on our binaries."""
-        trials = self._matching("trial", cell, "processor", "peer")
-        return {trial["setting"]: trial["peer"] for trial in trials}
+    def peer_trials(self, cell: str, peer: str = "peer") -> dict[str, float]:
+        """A peer's rate at each setting tried, which depends on no other program."""
+        trials = self._matching("trial", cell, "processor", peer)
+        return {trial["setting"]: trial[peer] for trial in trials if peer in trial}
 
     def _matching(self, kind: str, cell: str, *setup_keys: str) -> list[Record]:
         return [
             record
             for record in self.records
             if (record["kind"], record["cell"]) == (kind, cell)
-            and all(record["setup"][key] == self.setup[key] for key in setup_keys)
+            and all(record["setup"].get(key) == self.setup[key] for key in setup_keys)
         ]

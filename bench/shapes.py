@@ -17,6 +17,7 @@ class Shape:
     context: int
     rope_theta: float
     norm_epsilon: float
+    tied: bool = True
 
     def file_name(self, format_name: str) -> str:
         return f"{self.name}-{format_name}.gguf"
@@ -53,3 +54,20 @@ SHAPES = (
     ),
 )
 FORMATS = ("Q8_0", "Q4_0", "Q4_K_M")
+
+LARGE = Shape(
+    name="Llama-3.1-8B",
+    architecture="llama",
+    layers=32,
+    width=4096,
+    feed_forward=14336,
+    heads=32,
+    kv_heads=8,
+    head_size=128,
+    vocabulary=128256,
+    context=131072,
+    rope_theta=5e5,
+    norm_epsilon=1e-5,
+    tied=False,
+)
+LARGE_FORMATS = ("Q4_0", "Q4_K_M")

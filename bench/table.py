@@ -9,7 +9,7 @@ from results import Results
 
 def print_table(cells: Sequence[Cell], results: Results) -> bool:
     """Returns whether Sluice was measured to be at least as fast in every cell."""
-    print("| Cell | Sluice | llama.cpp | Ratio | Sluice / limit | llama.cpp / limit | Rounds |")
+    print("| Cell | Sluice | Faster peer | Ratio | Sluice / limit | Peer / limit | Rounds |")
     print("|---|--:|--:|--:|--:|--:|--:|")
     ratios: dict[Cell, float] = {}
     for cell in cells:

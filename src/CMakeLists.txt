@@ -29,17 +29,20 @@ sluice_library(models USES memory formats)
 sluice_library(runtime USES memory formats)
 
 sluice_library(cpu USES runtime)
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  set_source_files_properties(cpu/kernels/avx2/kernels.cpp
-                              PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma;-mf16c")
-  set_source_files_properties(cpu/kernels/avx_vnni/kernels.cpp
-                              PROPERTIES COMPILE_OPTIONS "-mavx2;-mavxvnni;-mfma;-mf16c")
-  set_source_files_properties(cpu/kernels/avx512/kernels.cpp
-                              PROPERTIES COMPILE_OPTIONS "-mavx512f;-mavx512vnni;-mfma;-mf16c")
-else()
-  set_source_files_properties(cpu/kernels/avx2/kernels.cpp cpu/kernels/avx_vnni/kernels.cpp
-                              cpu/kernels/avx512/kernels.cpp PROPERTIES HEADER_FILE_ONLY ON)
-endif()
+# An instruction set's folder is compiled with its own flags, and only for its processors.
+function(sluice_kernels folder processors)
+  set(source cpu/kernels/${folder}/kernels.cpp)
+  if(CMAKE_SYSTEM_PROCESSOR MATCHES ${processors})
+    set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS "${ARGN}")
+  else()
+    set_source_files_properties(${source} PROPERTIES HEADER_FILE_ONLY ON)
+  endif()
+endfunction()
+sluice_kernels(avx2 x86_64 -mavx2 -mfma -mf16c)
+sluice_kernels(avx_vnni x86_64 -mavx2 -mavxvnni -mfma -mf16c)
+sluice_kernels(avx512 x86_64 -mavx512f -mavx512vnni -mfma -mf16c)
+sluice_kernels(neon aarch64 -mtune=cortex-a72)
+sluice_kernels(neon_dot aarch64 -march=armv8.2-a+dotprod -mtune=cortex-a76)
 
 sluice_library(plan USES runtime)
 file(GLOB hardware_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/hardware/*.json)

@@ -50,7 +50,8 @@ struct ModelOptions {
   std::optional<std::string> reranker;
   /// Guess the next tokens from n-grams and check several in one step. The answer is the same.
   bool speculate = false;
-  /// A small model with the same tokenizer, which guesses where n-grams do not. Implies `speculate`.
+  /// A small model with the same tokenizer, which guesses where n-grams do not. Implies
+  /// `speculate`.
   std::optional<std::string> draft;
   /// Use seeded weights in place of the model's own, to time its shape.
   bool random_weights = false;

@@ -1,6 +1,7 @@
 # The checks of scripts/test. Each runs from the project's root, in its own shell with `set -e`.
 
 skip_status=77
+test_packages=(libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev)
 
 unavailable() {
   say "this check needs $*"
@@ -15,7 +16,7 @@ need() {
 need_python() { use_python_packages "$1" || unavailable "Python and the packages of $1"; }
 
 build_tests() {
-  install_toolchain "${build_packages[@]}" ccache libgtest-dev libgmock-dev librapidcheck-dev
+  install_toolchain "${build_packages[@]}" "${test_packages[@]}" ccache
   build "$@"
 }
 

@@ -61,8 +61,10 @@ DraftReader& DraftModel::load(const Graph& target, ThreadPool& pool) {
   settings.pool = &pool;
   executor_ =
       cpu::make_executor(graph_, *files_.weights(graph_), settings, *cpu::chosen_isa().kernels);
-  return reader_.emplace(graph_, *executor_,
-                         DraftReader::Settings{settings.pages, settings.max_rows, sizing_.context, target.vocabulary(), bytes_a_token(graph_) / bytes_a_token(target)});
+  return reader_.emplace(
+      graph_, *executor_,
+      DraftReader::Settings{settings.pages, settings.max_rows, sizing_.context, target.vocabulary(),
+                            bytes_a_token(graph_) / bytes_a_token(target)});
 }
 
 }  // namespace sluice

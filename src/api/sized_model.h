@@ -21,7 +21,7 @@ class SizedModel {
  public:
   SizedModel(ModelFiles& files, const ModelOptions& options, size_t sequences = 1);
   SizedModel(ModelFiles& files, const ModelOptions& options, const std::optional<Sharing>& sharing,
- uint64_t draft_bytes = 0);
+             uint64_t draft_bytes = 0);
   SizedModel(const SizedModel&) = delete;
   SizedModel& operator=(const SizedModel&) = delete;
   ~SizedModel() = default;

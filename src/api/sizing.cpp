@@ -67,7 +67,7 @@ struct Fit {
 
 // For `sequences` whole contexts, and steps in which `outputs` rows want logits.
 Fit fit(const Graph& graph, const ModelOptions& options, size_t sequences, size_t outputs,
- uint64_t draft_bytes) {
+        uint64_t draft_bytes) {
   if (options.speculate || options.draft) outputs = std::max(outputs, 1 + max_draft);
   const size_t wanted = options.context.value_or(graph.trained_context);
   check_positions(graph, wanted);
@@ -114,11 +114,13 @@ Fit fit(const Graph& graph, const ModelOptions& options, size_t sequences, size_
 
 }  // namespace
 
-Sizing size_for(const Graph& graph, const ModelOptions& options, size_t sequences, uint64_t draft_bytes) {
+Sizing size_for(const Graph& graph, const ModelOptions& options, size_t sequences,
+                uint64_t draft_bytes) {
   return fit(graph, options, sequences, sequences, draft_bytes).sizing;
 }
 
-Sizing size_for(const Graph& graph, ModelOptions options, const Sharing& sharing, uint64_t draft_bytes) {
+Sizing size_for(const Graph& graph, ModelOptions options, const Sharing& sharing,
+                uint64_t draft_bytes) {
   const std::optional<size_t> tokens = sharing.cache_tokens;
   if (tokens && options.context > tokens)
     fail("--context is larger than --cache-tokens, which must hold at least one request.");

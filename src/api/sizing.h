@@ -35,6 +35,6 @@ struct Sharing {
 // The pool holds at least one whole context. By default it has room for one for each request,
 // within the memory limit or else half of the memory that is left.
 Sizing size_for(const Graph& graph, ModelOptions options, const Sharing& sharing,
- uint64_t draft_bytes);
+                uint64_t draft_bytes);
 
 }  // namespace sluice

@@ -15,6 +15,9 @@ void relax(int spins) {
   if (spins >= spins_before_yielding) return std::this_thread::yield();
 #if defined(__x86_64__)
   __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  // `yield` takes no time on a core with one thread.
+  asm volatile("isb");
 #endif
 }
 

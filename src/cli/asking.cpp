@@ -146,21 +146,21 @@ Answer answer_once(const Arguments& arguments, Profile* profile) {
 }
 
 Json to_json(const Answer& answer, const Arguments& arguments) {
-  return {{"text", answer.text},
-          {"tokens", answer.tokens},
-          {"logprobs", answer.logprobs},
-          {"prompt_tokens", answer.prompt_tokens},
-          {"cached_tokens", answer.cached_tokens},
-          {"finish_reason", name_of(answer.finish_reason)},
-          {"ttft_ms", answer.ttft_ms},
-          {"decode_tokens_per_s", answer.decode_tokens_per_s},
-          {"prefill", {{"mode", answer.was_sparse ? "sparse" : "dense"}, {"kept", answer.kept}}},
-          {"speculation",
-           {{"drafted", answer.drafted_tokens}, {"accepted", answer.accepted_tokens}}},
-          {"memory", answer.memory},
-          {"sources", server::openai::to_json(answer.sources)},
-          {"offload_cycles", 0},
-          {"random_weights", arguments.options.random_weights}};
+  return {
+      {"text", answer.text},
+      {"tokens", answer.tokens},
+      {"logprobs", answer.logprobs},
+      {"prompt_tokens", answer.prompt_tokens},
+      {"cached_tokens", answer.cached_tokens},
+      {"finish_reason", name_of(answer.finish_reason)},
+      {"ttft_ms", answer.ttft_ms},
+      {"decode_tokens_per_s", answer.decode_tokens_per_s},
+      {"prefill", {{"mode", answer.was_sparse ? "sparse" : "dense"}, {"kept", answer.kept}}},
+      {"speculation", {{"drafted", answer.drafted_tokens}, {"accepted", answer.accepted_tokens}}},
+      {"memory", answer.memory},
+      {"sources", server::openai::to_json(answer.sources)},
+      {"offload_cycles", 0},
+      {"random_weights", arguments.options.random_weights}};
 }
 
 }  // namespace sluice::cli

@@ -1,6 +1,7 @@
 #include "cpu/isa.h"
 
 #include <fmt/ranges.h>
+#include <sys/auxv.h>
 
 #include <cstdlib>
 
@@ -19,6 +20,9 @@ std::vector<Isa> runnable_isas() {
   if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vnni")) {
     isas.push_back({"avx512", &avx512::kernels});
   }
+#elif defined(__aarch64__)
+  isas.push_back({"neon", &neon::kernels});
+  if (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) isas.push_back({"neon-dot", &neon_dot::kernels});
 #endif
   return isas;
 }

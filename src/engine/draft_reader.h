@@ -22,7 +22,10 @@ class DraftReader {
   using Listener = std::function<bool(Token token, double confidence)>;
 
   DraftReader(const Graph& graph, Executor& executor, const Settings& settings)
-      : executor_(executor), settings_(settings), pool_(executor, settings.pages), known_(graph, pool_) {}
+      : executor_(executor),
+        settings_(settings),
+        pool_(executor, settings.pages),
+        known_(graph, pool_) {}
 
   double cost() const { return settings_.cost; }
 

@@ -33,9 +33,10 @@ RequestId Engine::submit(Request request) {
   // The last token is never run.
   scheduler_.add(next_id_, std::move(request.prompt), prompt_tokens + request.max_tokens - 1,
                  request.prefill, std::move(request.given), request.glimpse);
-  running_.emplace(next_id_,
-                   Running{prompt_tokens, std::move(generation), request.glimpse != Glimpse::none,
- Drafter(settings_.speculation.value_or(Speculation()), absorbs_rows(graph_))});
+  running_.emplace(
+      next_id_,
+      Running{prompt_tokens, std::move(generation), request.glimpse != Glimpse::none,
+              Drafter(settings_.speculation.value_or(Speculation()), absorbs_rows(graph_))});
   return next_id_++;
 }
 

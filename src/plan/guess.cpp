@@ -12,11 +12,14 @@ struct Core {
   double fewer_bits;
 };
 
-// Near to what Zen 3 and Zen 4 cores have measured. AVX-VNNI is put between the two.
+// Near to what Zen 3 and Zen 4 cores have measured. AVX-VNNI is put between the two, and the
+// Arm figures are some two thirds of a Cortex-A76's and an A72's peak.
 Core core_with(std::string_view isa) {
   if (isa == "avx512") return {85e9, 250e9, 250e9};
   if (isa == "avx-vnni") return {70e9, 200e9, 200e9};
   if (isa == "avx2") return {70e9, 130e9, 180e9};
+  if (isa == "neon-dot") return {25e9, 80e9, 80e9};
+  if (isa == "neon") return {8e9, 18e9, 18e9};
   return {5e9, 5e9, 5e9};
 }
 

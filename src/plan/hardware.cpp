@@ -22,8 +22,7 @@ struct Kind {
 
 constexpr Kind kinds[] = {
     {"x86"},
-    {"arm",
-     {{false, "Sluice has no tuned Arm kernels, so it would be several times slower here."}}},
+    {"arm", {{false, "Sluice runs here, but its Arm kernels have not been timed on hardware."}}},
     {"apple", {{true, "Sluice cannot run on this device: it has no executor for Apple's GPUs."}}},
     {"nvidia", {{true, "Sluice cannot run on this device: it has no executor for NVIDIA's GPUs."}}},
     {"amd-gpu", {{true, "Sluice cannot run on this device: it has no executor for AMD's GPUs."}}},

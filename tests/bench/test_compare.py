@@ -1,4 +1,4 @@
-"""The benchmark driver, against shell scripts that stand in for the three programs."""
+"""The benchmark driver, against shell scripts that stand in for the programs."""
 
 import json
 import sys
@@ -26,6 +26,7 @@ class Bench:
         self.program("limits", f"echo '{json.dumps(RATES)}'")
         self.set_sluice(60)
         self.set_peer(on=20, off=30)
+        self.set_ik(repacked=10)
 
     def program(self, name, body):
         path = self.folder / name
@@ -38,11 +39,18 @@ class Bench:
 
     def set_peer(self, on, off):
         self.program(
-            "peer",
+            "llama",
             f"""case "$*" in *--no-warmup*) echo '{{"avg_ts": 9999}}';; esac
             case "$*" in *"-fa on"*) rate={on};; *) rate={off};; esac
             [ -e "fail-at-$rate" ] && exit 3
             echo "{{\\"avg_ts\\": $rate}}" """,
+        )
+
+    def set_ik(self, repacked):
+        self.program(
+            "ik",
+            f"""case "$*" in *"-rtr 1"*) rate={repacked}; echo Repacked;; *) rate=5;; esac
+            echo "[{{\\"avg_ts\\": $rate, \\"stddev_ts\\": 0}}]" """,
         )
 
     def run(self, *flags, only="decode at 4096", programs=compare.PROGRAMS):
@@ -53,9 +61,9 @@ class Bench:
         return compare.main()
 
     def calls(self):
-        """Each call's program, or for the peer its attention setting."""
+        """Each call's program, or for a peer its switch."""
         lines = (self.folder / "calls").read_text().splitlines()
-        return [line.split()[-1 if line.startswith("peer") else 0] for line in lines]
+        return [line.split()[-1 if line.startswith(("llama", "ik")) else 0] for line in lines]
 
 
 @pytest.fixture
@@ -65,15 +73,25 @@ def bench(tmp_path, monkeypatch):
 
 def test_only_the_first_round_tries_every_setting(bench, capsys):
     assert bench.run() == 0
-    assert bench.calls() == ["limits", "sluice", "on", "off"] + ["limits", "sluice", "off"] * 2
-    assert "| 60.0 | 30.0 (`-fa off`) | 2.00x |" in capsys.readouterr().out
+    assert (
+        bench.calls()
+        == ["limits", "sluice", "on", "off", "0", "1"] + ["limits", "sluice", "off"] * 2
+    )
+    assert "| 60.0 | 30.0 (`llama.cpp -fa off`) | 2.00x |" in capsys.readouterr().out
 
 
 def test_a_long_cell_adds_what_won_in_the_short_one(bench, capsys):
     rate = 'case "$*" in *"on -lm none"*) r=40;; *none*) r=35;; *) r=30;; esac'
-    bench.program("peer", rate + '\necho "{\\"avg_ts\\": $r}"')
+    bench.program("llama", rate + '\necho "{\\"avg_ts\\": $r}"')
     bench.run("--rounds=1", only="decode")
-    assert "4096 | 60.0 | 40.0 (`-fa on -lm none`)" in capsys.readouterr().out
+    assert "4096 | 60.0 | 40.0 (`llama.cpp -fa on -lm none`)" in capsys.readouterr().out
+
+
+def test_later_rounds_run_only_the_faster_peer(bench, capsys):
+    bench.set_ik(repacked=50)
+    bench.run("--rounds=2")
+    assert bench.calls()[-3:] == ["limits", "sluice", "1"]
+    assert "| 60.0 | 50.0 (`ik_llama.cpp -rtr 1`) | 1.20x |" in capsys.readouterr().out
 
 
 def test_a_rerun_adds_only_the_missing_rounds(bench):
@@ -87,7 +105,7 @@ def test_a_new_sluice_drops_the_rounds_and_keeps_the_setting(bench, capsys):
     bench.set_sluice(29)
     assert bench.run("--rounds=1") == 1
     assert bench.calls() == ["limits", "sluice", "off"]
-    assert "| 29.0 | 30.0 (`-fa off`) | 0.97x |" in capsys.readouterr().out
+    assert "| 29.0 | 30.0 (`llama.cpp -fa off`) | 0.97x |" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("change", ["peer", "library", "processor", "version"])
@@ -95,6 +113,7 @@ def test_other_changes_start_afresh(bench, monkeypatch, change):
     bench.run("--rounds=1")
     if change == "peer":
         bench.set_peer(on=40, off=30)
+        bench.set_ik(repacked=11)
     elif change == "library":
         (bench.folder / "libggml.so").write_text("new kernels")
     elif change == "processor":
@@ -102,7 +121,7 @@ def test_other_changes_start_afresh(bench, monkeypatch, change):
     else:
         monkeypatch.setattr("results.VERSION", -1)
     bench.run("--rounds=1")
-    assert bench.calls() == ["limits", "sluice", "on", "off"]
+    assert bench.calls() == ["limits", "sluice", "on", "off", "0", "1"]
 
 
 def test_an_interrupted_round_measures_both_sides_again(bench):
@@ -112,14 +131,14 @@ def test_an_interrupted_round_measures_both_sides_again(bench):
         bench.run("--rounds=1")
     (bench.folder / "fail-at-30").unlink()
     bench.run("--rounds=1")
-    assert bench.calls() == ["limits", "sluice", "off", "on"]
+    assert bench.calls() == ["limits", "sluice", "off", "0", "1", "on"]
 
 
 def test_the_ratio_is_of_medians(bench, capsys):
     rate = "$(case $(grep -c ^sluice calls) in 1) echo 900;; 2) echo 45;; 3) echo 3;; esac)"
     bench.program("sluice", f'echo "{{\\"decode_tokens_per_s\\": {rate}}}"')
     bench.run()
-    assert "| 45.0 | 30.0 (`-fa off`) | 1.50x |" in capsys.readouterr().out
+    assert "| 45.0 | 30.0 (`llama.cpp -fa off`) | 1.50x |" in capsys.readouterr().out
 
 
 def test_the_warm_up_is_not_a_sample_and_means_are_geometric(bench, capsys):
@@ -147,11 +166,11 @@ def test_limits_match_a_count_by_hand(tmp_path):
     int4_ops = 2 * (3 * 384 + 384)
     attention = 4 * 8 * ((1 + 2 + 3) + 3)
     seconds = int8_ops / 100 + int4_ops / 1000 + attention / 10
-    prefill = ceiling.tokens_per_second(TINY, tensors, Workload("", (), prompt=3), RATES)
+    prefill = ceiling.tokens_per_second(TINY, tensors, Workload("", prompt=3), RATES)
     assert prefill == pytest.approx(3 / seconds)
 
     weight_bytes = 2 * (2 * 576 + 80) + 4 * 5 * 8
     cache_bytes = (101 + 102 + 103) / 3 * 32
-    work = Workload("", (), generate=3, depth=100)
+    work = Workload("", generate=3, depth=100)
     decode = ceiling.tokens_per_second(TINY, tensors, work, RATES)
     assert decode == pytest.approx(5000 / (weight_bytes + cache_bytes))

@@ -94,7 +94,12 @@ TEST(Isa, EveryOneGivesTheSameLogits) {
 TEST(Isa, ThisProcessorRunsThemAll) {
   const std::vector<cpu::Isa> isas = cpu::runnable_isas();
   EXPECT_TRUE(cpu::chosen_isa().name == isas.back().name || std::getenv("SLUICE_ISA"));
-  for (const std::string_view name : {"avx2", "avx-vnni", "avx512"}) {
+#if defined(__aarch64__)
+  const auto names = {"neon", "neon-dot"};
+#else
+  const auto names = {"avx2", "avx-vnni", "avx512"};
+#endif
+  for (const std::string_view name : names) {
     if (std::ranges::count(isas, name, &cpu::Isa::name) == 0)
       GTEST_SKIP() << "this processor lacks " << name;
   }

@@ -120,7 +120,7 @@ class Speculating : public testing::TestWithParam<std::string> {
   TinyModel model_{GetParam(), "q8_0"};
   Tokenizer tokenizer_ = model_.files.tokenizer();
   std::unique_ptr<Executor> executor_ = model_.on_cpu(Format::f16);
-  TinyModel rough_{GetParam(), "q4_0"};
+  TinyModel rough_{GetParam(), "f16"};
   std::unique_ptr<Executor> rough_executor_ = rough_.on_cpu(Format::f16, 1);
   DraftReader reader_{
       rough_.graph, *rough_executor_, {test_pages, 32, 300, model_.graph.vocabulary(), 0.01}};

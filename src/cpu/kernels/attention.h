@@ -40,6 +40,18 @@ struct Span {
   size_t end;
 };
 
+template <size_t count>
+SLUICE_INLINE void add_weights(float* scores, float scale, float top, Floats& sums) {
+  Floats x[count];
+  for_each<count>(
+      [&](size_t i) { x[i] = fma(load(scores + i * lanes), splat(scale), splat(-top)); });
+  exp_each(x);
+  for_each<count>([&](size_t i) {
+    store(scores + i * lanes, x[i]);
+    sums = sums + x[i];
+  });
+}
+
 // Turns the visible scores into weights, and notes their top and their sum.
 inline void softmax(float* scores, Span visible, float scale, float* notes) {
   const size_t begin = visible.begin / lanes * lanes;
@@ -50,11 +62,9 @@ inline void softmax(float* scores, Span visible, float scale, float* notes) {
   for (size_t i = begin; i < end; i += lanes) tops = max(tops, load(scores + i));
   const float top = largest(tops) * scale;
   Floats sums = splat(0);
-  for (size_t i = begin; i < end; i += lanes) {
-    const Floats weights = exp(fma(load(scores + i), splat(scale), splat(-top)));
-    store(scores + i, weights);
-    sums = sums + weights;
-  }
+  size_t at = begin;
+  for (; at + 2 * lanes <= end; at += 2 * lanes) add_weights<2>(scores + at, scale, top, sums);
+  if (at < end) add_weights<1>(scores + at, scale, top, sums);
   notes[state_top] = top;
   notes[state_weight] = sum(sums);
 }

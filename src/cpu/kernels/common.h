@@ -27,16 +27,20 @@ SLUICE_INLINE void with_count(size_t count, Body body) {
   if constexpr (limit > 1) with_count<limit - 1>(count, body);
 }
 
-// Asks for `size` bytes from `distance` after `at`. They may lie past the end of the data, where a
-// pointer may not.
-template <size_t size>
-SLUICE_INLINE void prefetch(const std::byte* at, size_t distance) {
-  const uintptr_t ahead = reinterpret_cast<uintptr_t>(at) + distance;
+// An address to prefetch. It may lie past the end of the data, where a pointer's sum may not.
+SLUICE_INLINE const std::byte* ahead(const void* at, size_t distance) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return reinterpret_cast<const std::byte*>(reinterpret_cast<uintptr_t>(at) + distance);
+}
+
+enum class Reach : uint8_t { second_level = 2, first_level = 3 };
+
+// Asks for `size` bytes from `distance` after `at`.
+template <size_t size, Reach reach = Reach::first_level>
+SLUICE_INLINE void prefetch(const void* at, size_t distance) {
   SLUICE_UNROLL
-  for (size_t i = 0; i < size; i += 64) {
-    __builtin_prefetch(
-        reinterpret_cast<const void*>(ahead + i));  // NOLINT(performance-no-int-to-ptr)
-  }
+  for (size_t i = 0; i < size; i += 64)
+    __builtin_prefetch(ahead(at, distance + i), 0, static_cast<int>(reach));
 }
 
 // The end of a row goes through the same arithmetic as its body, with zeros in the missing lanes.
@@ -90,18 +94,39 @@ SLUICE_INLINE Quantised quantise(Floats first, Floats second) {
   return {{round(first), round(second)}, top / 127};
 }
 
-// For x up to 88. The result is zero before it would turn subnormal.
+template <size_t count, class Body>
+SLUICE_INLINE void for_each(Body body) {
+  SLUICE_UNROLL
+  for (size_t i = 0; i < count; ++i) body(i);
+}
+
+// For x up to 88. The result is zero before it would turn subnormal. Each step waits for the last,
+// so several vectors take theirs side by side.
+template <size_t count>
+SLUICE_INLINE void exp_each(Floats (&x)[count]) {
+  Floats shifted[count];
+  Floats r[count];
+  Floats series[count];
+  for_each<count>([&](size_t i) { shifted[i] = fma(x[i], splat(1.44269504f), splat(shifter)); });
+  for_each<count>([&](size_t i) {
+    const Floats n = shifted[i] - splat(shifter);
+    r[i] = fma(n, splat(2.12194440e-4f), fma(n, splat(-0.693359375f), x[i]));
+    series[i] = splat(1.0f / 720);
+  });
+  constexpr float terms[] = {1.0f / 120, 1.0f / 24, 1.0f / 6, 0.5f, 1, 1};
+  SLUICE_UNROLL
+  for (const float term : terms)
+    for_each<count>([&](size_t i) { series[i] = fma(series[i], r[i], splat(term)); });
+  for_each<count>([&](size_t i) {
+    x[i] =
+        zero_below(as_floats(as_ints(series[i]) + (as_ints(shifted[i]) << 23)), x[i], splat(-87));
+  });
+}
+
 SLUICE_INLINE Floats exp(Floats x) {
-  const Floats shifted = fma(x, splat(1.44269504f), splat(shifter));
-  const Floats n = shifted - splat(shifter);
-  const Floats r = fma(n, splat(2.12194440e-4f), fma(n, splat(-0.693359375f), x));
-  Floats series = fma(r, splat(1.0f / 720), splat(1.0f / 120));
-  series = fma(series, r, splat(1.0f / 24));
-  series = fma(series, r, splat(1.0f / 6));
-  series = fma(series, r, splat(0.5f));
-  series = fma(series, r, splat(1));
-  series = fma(series, r, splat(1));
-  return zero_below(as_floats(as_ints(series) + (as_ints(shifted) << 23)), x, splat(-87));
+  Floats one[] = {x};
+  exp_each(one);
+  return one[0];
 }
 
 // GELU too is x times a sigmoid, since (1 + tanh u) / 2 is the sigmoid of 2u.
@@ -118,7 +143,7 @@ SLUICE_INLINE Floats activated(Activation activation, Floats x) {
 template <size_t height, size_t width, class Column>
 SLUICE_INLINE void accumulate(Floats (&sums)[height][width], const float* const* rows, size_t begin,
                               size_t end, Column column) {
-#pragma GCC unroll 2
+#pragma GCC unroll 4
   for (size_t k = begin; k < end; ++k) {
     SLUICE_UNROLL
     for (size_t c = 0; c < width; ++c) {

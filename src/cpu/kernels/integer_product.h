@@ -8,12 +8,17 @@ namespace sluice::cpu::SLUICE_ISA {
 
 constexpr size_t block_values = 32;
 
-// A panel is unpacked so many blocks at a time, which fit in the first-level cache. Prepared input
-// lies slab by slab, and row by row inside a slab, so that it is read as one stream.
-constexpr size_t slab_blocks = 16;
+// A panel is unpacked one slab at a time, which fills half of the first-level cache.
+template <Format format>
+constexpr size_t slab_blocks = Shape<format>::wide ? 16 : 32;
 
-constexpr size_t input_index(size_t block, size_t row, size_t rows) {
-  return (block / slab_blocks * rows + row) * slab_blocks + block % slab_blocks;
+// Prepared input lies in the order of its use: by slab, by tile of rows, by block and by row.
+template <Format format>
+constexpr size_t input_index(size_t block, size_t blocks, size_t row, size_t rows) {
+  const size_t slab = block / slab_blocks<format> * slab_blocks<format>;
+  const size_t tile = row / integer_tile_rows * integer_tile_rows;
+  return slab * rows + tile * least(slab_blocks<format>, blocks - slab) +
+         (block - slab) * least(integer_tile_rows, rows - tile) + row - tile;
 }
 
 template <Format format>
@@ -46,21 +51,28 @@ SLUICE_INLINE uint32_t chain_start(Vector inputs) {
   }
 }
 
+// An instruction set may have a better one.
+template <class Vector>
+SLUICE_INLINE Vector dot_word(Vector chain, Vector codes, const uint32_t* words, size_t step) {
+  return dot_bytes(chain, codes, splat_word(words[step]));
+}
+
 template <Format format, class Vector>
-SLUICE_INLINE Vector dot_step(Vector chain, Vector codes, Vector inputs) {
+SLUICE_INLINE Vector dot_step(Vector chain, Vector codes, const uint32_t* words, size_t step) {
   if constexpr (Shape<format>::wide) {
-    return dot_halves(chain, codes, inputs);
+    return dot_halves(chain, codes, splat_word(words[step]));
   } else {
-    return dot_bytes(chain, codes, inputs);
+    return dot_word(chain, codes, words, step);
   }
 }
 
 template <Format format>
 void quantise_row(const float* x, size_t columns, size_t row, size_t rows, std::byte* prepared) {
   using S = Shape<format>;
-  for (size_t b = 0; b < columns / block_values; ++b, x += block_values) {
+  const size_t blocks = columns / block_values;
+  for (size_t b = 0; b < blocks; ++b, x += block_values) {
     InputBlock<format>& block =
-        reinterpret_cast<InputBlock<format>*>(prepared)[input_index(b, row, rows)];
+        reinterpret_cast<InputBlock<format>*>(prepared)[input_index<format>(b, blocks, row, rows)];
     const Quantised values = quantise(load(x), load(x + lanes));
     const Ints both = values.codes[0] + values.codes[1];
     store_inputs<format>(reinterpret_cast<std::byte*>(block.words), values.codes);
@@ -83,7 +95,7 @@ SLUICE_INLINE void add_block(const Block& weights, const InputBlock<format>* inp
     Ints chains[height];
     SLUICE_UNROLL
     for (size_t r = 0; r < height; ++r) {
-      chains[r] = splat_word(S::zero == 0 ? 0 : input[r * slab_blocks].starts[part]);
+      chains[r] = splat_word(S::zero == 0 ? 0 : input[r].starts[part]);
     }
     SLUICE_UNROLL
     for (size_t i = 0; i < steps; ++i) {
@@ -91,8 +103,7 @@ SLUICE_INLINE void add_block(const Block& weights, const InputBlock<format>* inp
       const Ints codes = weights.codes(step);
       SLUICE_UNROLL
       for (size_t r = 0; r < height; ++r) {
-        chains[r] =
-            dot_step<format>(chains[r], codes, splat_word(input[r * slab_blocks].words[step]));
+        chains[r] = dot_step<format>(chains[r], codes, input[r].words, step);
       }
     }
     const Floats scale = weights.scale(part);
@@ -100,7 +111,7 @@ SLUICE_INLINE void add_block(const Block& weights, const InputBlock<format>* inp
     if constexpr (S::has_offset) offset = weights.offset();
     SLUICE_UNROLL
     for (size_t r = 0; r < height; ++r) {
-      const InputBlock<format>& row = input[r * slab_blocks];
+      const InputBlock<format>& row = input[r];
       const Floats dot = to_floats(S::wide ? chains[r] : dot_total(chains[r]));
       sums[r][0] = fma(dot, scale * splat(row.scale), sums[r][0]);
       if constexpr (S::has_offset) sums[r][0] = fma(offset, splat(row.total), sums[r][0]);
@@ -108,63 +119,72 @@ SLUICE_INLINE void add_block(const Block& weights, const InputBlock<format>* inp
   }
 }
 
-// Meanwhile fetches as many packed blocks from `next`, unless that is null.
+// Meanwhile fetches the input that follows and, unless `next` is null, half as many packed blocks
+// from there.
 template <Format format, size_t height>
 [[gnu::noinline]] void add_unpacked(const UnpackedBlock<format>* slab, size_t blocks,
                                     const InputBlock<format>* input, const std::byte* next,
                                     float* sums) {
-  constexpr size_t bytes = Shape<format>::block_bytes;
+  constexpr size_t bytes = Shape<format>::block_bytes / 2;
   Floats tile[height][1];
   load_tile(tile, sums, lanes);
-  for (size_t b = 0; b < blocks; ++b) {
-    if (next) prefetch<bytes>(next, b * bytes);
-    add_block(slab[b], input + b, tile);
+  for (size_t b = 0; b < blocks; ++b, input += height) {
+    if (next) prefetch<bytes, Reach::second_level>(next, b * bytes);
+    prefetch<height * sizeof *input>(input, 1024);
+    add_block(slab[b], input, tile);
   }
   store_tile(tile, sums, lanes);
 }
 
 // Adds one panel's products to `sums`, which has a vector for each row. The panel is unpacked once
-// for all the rows.
+// for all the rows, which are more than one tile.
 template <Format format>
 void integer_panel(const std::byte* panel, const std::byte* prepared, size_t rows, size_t columns,
                    float* sums) {
-  for (size_t first = 0; first < columns / block_values; first += slab_blocks) {
-    const size_t blocks = least(slab_blocks, columns / block_values - first);
-    const auto* input = reinterpret_cast<const InputBlock<format>*>(prepared) + first * rows;
-    UnpackedBlock<format> slab[slab_blocks];
-    for (size_t b = 0; b < blocks; ++b) slab[b].fill({panel, first + b});
-    const std::byte* next = panel + (first + blocks) * Shape<format>::block_bytes;
+  using S = Shape<format>;
+  const auto* input = reinterpret_cast<const InputBlock<format>*>(prepared);
+  for (size_t first = 0; first < columns / block_values; first += slab_blocks<format>) {
+    const size_t blocks = least(slab_blocks<format>, columns / block_values - first);
+    UnpackedBlock<format> slab[slab_blocks<format>];
+    for (size_t b = 0; b < blocks; b += S::blocks, panel += S::bytes) {
+      SLUICE_UNROLL
+      for (size_t group = 0; group < S::blocks; ++group) slab[b + group].fill({panel, group});
+    }
     for (size_t row = 0; row < rows; row += integer_tile_rows) {
+      const size_t tile = row / integer_tile_rows;
+      const std::byte* next = tile < 2 ? ahead(panel, tile * blocks * S::block_bytes / 2) : nullptr;
       with_count<integer_tile_rows>(least(integer_tile_rows, rows - row), [&]<size_t height> {
-        add_unpacked<format, height>(slab, blocks, input + row * slab_blocks,
-                                     row == 0 ? next : nullptr, sums + row * lanes);
+        add_unpacked<format, height>(slab, blocks, input, next, sums + row * lanes);
+        input += height * blocks;
       });
     }
   }
 }
 
-// The same for a few rows and several panels, `stride` bytes apart. Few rows wait for memory, which
-// serves several streams faster than one.
+// The same for one tile of rows and several panels, `stride` bytes apart. Few rows wait for memory,
+// which serves several streams faster than one.
 template <Format format, size_t rows>
 [[gnu::noinline]] void stream_panels(const std::byte* panels, size_t count, size_t stride,
                                      const std::byte* prepared, size_t columns, float* sums) {
-  for (size_t b = 0; b < columns / block_values; ++b) {
-    const auto* input =
-        reinterpret_cast<const InputBlock<format>*>(prepared) + input_index(b, 0, rows);
-    for (size_t i = 0; i < count; ++i) {
-      const PackedBlock<format> block(panels + i * stride, b);
-      const auto add_tile = [&]<size_t height>(size_t row) {
-        Floats tile[height][1];
-        load_tile(tile, sums + (i * rows + row) * lanes, lanes);
-        add_block(block, input + row * slab_blocks, tile);
-        store_tile(tile, sums + (i * rows + row) * lanes, lanes);
-      };
-      // Unpacking a block again for each tile costs less than sums that leave the registers.
-      constexpr size_t rest = rows % integer_tile_rows;
-#pragma GCC unroll 1
-      for (size_t row = 0; row + integer_tile_rows <= rows; row += integer_tile_rows)
-        add_tile.template operator()<integer_tile_rows>(row);
-      if constexpr (rest > 0) add_tile.template operator()<rest>(rows - rest);
+  using S = Shape<format>;
+  const auto* input = reinterpret_cast<const InputBlock<format>*>(prepared);
+  for (size_t b = 0; b < columns / block_values; b += S::blocks, panels += S::bytes) {
+    const auto add_group = [&](size_t group) __attribute__((always_inline)) {
+      for (size_t i = 0; i < count; ++i) {
+        const std::byte* stored = panels + i * stride;
+        prefetch<S::block_bytes>(stored, group * S::block_bytes + S::bytes + 128);
+        Floats tile[rows][1];
+        load_tile(tile, sums + i * rows * lanes, lanes);
+        add_block(PackedBlock<format>(stored, group), input + (b + group) * rows, tile);
+        store_tile(tile, sums + i * rows * lanes, lanes);
+      }
+    };
+    // More rows share the cost of a group's shifts, and their code would be too long unrolled.
+    if constexpr (rows <= 2) {
+      SLUICE_UNROLL
+      for (size_t group = 0; group < S::blocks; ++group) add_group(group);
+    } else {
+      for (size_t group = 0; group < S::blocks; ++group) add_group(group);
     }
   }
 }

@@ -13,9 +13,14 @@ namespace sluice::cpu {
 // Vectors have 16 logical lanes on every instruction set, and a lane is always an output.
 constexpr size_t lanes = 16;
 
-// A product of up to `streamed_rows` rows waits for memory, and reads so many panels at once.
+// A product of up to `streamed_rows` rows waits for memory. If they are one tile, it reads so many
+// panels at once.
 constexpr size_t streamed_rows = 8;
 constexpr size_t memory_streams = 2;
+
+// How an instruction set multiplies weights of eight bits: unsigned as they are packed, with their
+// sign, or spread to 16 bits.
+enum class ByteCodes : uint8_t { as_packed, with_sign, widened };
 
 // A packed matrix (see packing.h) times rows that Kernels::prepare_row has laid out for its format.
 struct Product {
@@ -177,6 +182,12 @@ namespace avx_vnni {
 extern const Kernels kernels;
 }
 namespace avx512 {
+extern const Kernels kernels;
+}
+namespace neon {
+extern const Kernels kernels;
+}
+namespace neon_dot {
 extern const Kernels kernels;
 }
 

@@ -24,17 +24,17 @@ inline double float_loop(size_t repeats) {
 
 template <Format format>
 double integer_loop_of(size_t repeats) {
-  UnpackedBlock<format> slab[slab_blocks] = {};
-  InputBlock<format> input[integer_tile_rows * slab_blocks] = {};
+  constexpr size_t blocks = 16;
+  UnpackedBlock<format> slab[blocks] = {};
+  InputBlock<format> input[integer_tile_rows * blocks] = {};
   alignas(vector_bytes) float sums[integer_tile_rows * lanes] = {};
   for (size_t i = 0; i < repeats; ++i) {
     hide(slab);
     hide(input);
     hide(sums);
-    add_unpacked<format, integer_tile_rows>(slab, slab_blocks, input, nullptr, sums);
+    add_unpacked<format, integer_tile_rows>(slab, blocks, input, nullptr, sums);
   }
-  return 2.0 * integer_tile_rows * slab_blocks * block_values * lanes *
-         static_cast<double>(repeats);
+  return 2.0 * integer_tile_rows * blocks * block_values * lanes * static_cast<double>(repeats);
 }
 
 inline double integer_loop(Format weights, size_t repeats) {

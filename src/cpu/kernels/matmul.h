@@ -44,8 +44,7 @@ inline size_t prepared_bytes(Format weights, size_t rows, size_t columns) {
     if constexpr (is_float<format>) {
       return rows * float_row_stride(columns) * sizeof(float);
     } else {
-      const size_t slabs = (columns / block_values + slab_blocks - 1) / slab_blocks;
-      return rows * slabs * slab_blocks * sizeof(InputBlock<format>);
+      return rows * columns / block_values * sizeof(InputBlock<format>);
     }
   });
 }
@@ -118,8 +117,8 @@ inline void multiply(const Matmul& job, const Product& product, Panels panels, f
         float_panel<format>(weights + i * stride, product.input, job.rows, job.columns,
                             sums + i * job.rows * lanes);
       }
-    } else if (job.rows <= streamed_rows) {
-      with_count<streamed_rows>(job.rows, [&]<size_t rows> {
+    } else if (job.rows <= integer_tile_rows) {
+      with_count<integer_tile_rows>(job.rows, [&]<size_t rows> {
         stream_panels<format, rows>(weights, panels.count, stride, product.input, job.columns,
                                     sums);
       });
@@ -144,6 +143,11 @@ inline void multiply_and_store(const Matmul& job, Panels panels, float* sums) {
   for (size_t i = 0; i < panels.count; ++i) {
     const size_t first = (panels.first + i * panels.step) * lanes;
     for (size_t row = 0; row < job.rows; ++row, sums += lanes, gates += lanes) {
+      // Rows lie too far apart for the processor to foresee the next panel's lines.
+      if (job.rows > streamed_rows) {
+        prefetch<1, Reach::second_level>(job.out[row] + first, vector_bytes);
+        if (job.residual) prefetch<1, Reach::second_level>(job.residual[row] + first, vector_bytes);
+      }
       Floats out = load(sums);
       if (job.gate.panels) out = activated(job.activation, load(gates)) * out;
       if (job.residual) out = load(job.residual[row] + first, job.outputs - first) + out;
@@ -153,7 +157,7 @@ inline void multiply_and_store(const Matmul& job, Panels panels, float* sums) {
 }
 
 inline void matmul(const Matmul& job, size_t first_panel, size_t end_panel, float* sums) {
-  const size_t together = job.rows <= streamed_rows ? memory_streams : 1;
+  const size_t together = job.rows <= integer_tile_rows ? memory_streams : 1;
   const size_t step = (end_panel - first_panel) / together;
   for (size_t i = 0; i < step; ++i)
     multiply_and_store(job, {first_panel + i, together, step}, sums);

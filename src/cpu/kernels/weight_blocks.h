@@ -3,7 +3,7 @@
 #include "cpu/kernels/common.h"
 
 // Reads the packed panels of packing.h. Whatever its format, a block of 32 inputs by 16 outputs is
-// seen as unsigned codes, four to a lane, with value = scale * (code - zero) + offset.
+// seen as codes, four to a lane, with value = scale * (code - zero) + offset.
 namespace sluice::cpu::SLUICE_ISA {
 
 template <Format format>
@@ -14,14 +14,16 @@ struct Shape {
                                      format == Format::q4_k || format == Format::q5_k;
   static constexpr bool five_bits =
       format == Format::q5_0 || format == Format::q5_1 || format == Format::q5_k;
-  static constexpr uint32_t zero = format == Format::q8_0   ? 128
+  static constexpr bool has_sign = format == Format::q8_0 && byte_codes == ByteCodes::with_sign;
+  static constexpr uint32_t zero = has_sign                 ? 0
+                                   : format == Format::q8_0 ? 128
                                    : format == Format::q6_k ? 32
                                    : five_bits              ? 16
                                    : format == Format::q4_0 ? 8
                                                             : 0;
 
   // Codes and inputs are spread to 16 bits, two to a lane.
-  static constexpr bool wide = format == Format::q8_0 && !has_byte_dot;
+  static constexpr bool wide = format == Format::q8_0 && byte_codes == ByteCodes::widened;
   static constexpr size_t steps = wide ? 16 : 8;
 
   // q6_k has a scale for each half of a block.
@@ -45,27 +47,25 @@ class PackedBlock {
  public:
   using S = Shape<format>;
 
-  SLUICE_INLINE PackedBlock(const std::byte* panel, size_t block)
-      : stored_(panel + block / S::blocks * S::bytes), group_(block % S::blocks) {
-    prefetch<S::block_bytes>(panel + block * S::block_bytes, S::bytes + 512);
-  }
+  // Shifts and offsets are constants if `group` is one.
+  SLUICE_INLINE PackedBlock(const std::byte* stored, size_t group)
+      : stored_(stored), group_(group) {}
 
   SLUICE_INLINE Ints codes(size_t step) const {
-    if constexpr (S::wide) {
-      return step % 2 == 0 ? word(step / 2) & splat_word(0x00FF00FF) : odd_bytes(word(step / 2));
-    } else if constexpr (format == Format::q8_0) {
-      return word(step);
+    if constexpr (format == Format::q8_0) {
+      return eight_bits(word(S::wide ? step / 2 : step), step);
     } else if constexpr (format == Format::q6_k) {
       const size_t half = group_ / 4;
       const size_t run = group_ % 4;
       return nibbles(half * 16 + run % 2 * 8 + step, run / 2) |
-             (bits(word(32 + half * 8 + step), 2 * run, 0x03030303) << 4);
+             high_bits(32 + half * 8 + step, 2 * run, 0x30303030);
     } else if constexpr (format == Format::q5_k) {
-      return nibbles(11 + group_ / 2 * 8 + step, group_ % 2) | fifth_bits(3 + step, group_);
+      return nibbles(11 + group_ / 2 * 8 + step, group_ % 2) |
+             high_bits(3 + step, group_, 0x10101010);
     } else if constexpr (format == Format::q4_k) {
       return nibbles(3 + group_ / 2 * 8 + step, group_ % 2);
     } else if constexpr (S::five_bits) {
-      return nibbles(1 + step % 4, step / 4) | fifth_bits(0, step);
+      return nibbles(1 + step % 4, step / 4) | high_bits(0, step, 0x10101010);
     } else {
       return nibbles(step % 4, step / 4);
     }
@@ -102,8 +102,22 @@ class PackedBlock {
   SLUICE_INLINE Ints nibbles(size_t i, size_t high) const {
     return bits(word(i), 4 * high, 0x0F0F0F0F);
   }
-  SLUICE_INLINE Ints fifth_bits(size_t i, size_t bit) const {
-    return bits(word(i), bit, 0x01010101) << 4;
+  // Moves bit `first` of each byte to just above a nibble.
+  SLUICE_INLINE Ints high_bits(size_t i, size_t first, uint32_t mask) const {
+    if (first >= 4) return bits(word(i), first - 4, mask);
+    return (word(i) << static_cast<int>(4 - first)) & splat_word(mask);
+  }
+
+  // A template, so that an instruction set need provide only for its own ByteCodes.
+  template <class Vector>
+  SLUICE_INLINE static Vector eight_bits(Vector packed, [[maybe_unused]] size_t step) {
+    if constexpr (S::wide) {
+      return step % 2 == 0 ? packed & splat_word(0x00FF00FF) : odd_bytes(packed);
+    } else if constexpr (S::has_sign) {
+      return flip_signs(packed);
+    } else {
+      return packed;
+    }
   }
 
   // `which` is 0 for the group's scale and 1 for its depth.

@@ -122,6 +122,7 @@ inline Ints operator>>(Ints a, int bits) {
   return {_mm256_srli_epi32(a.low, bits), _mm256_srli_epi32(a.high, bits)};
 }
 
+// The second and fourth byte of each lane, as two 16-bit numbers.
 inline Ints odd_bytes(Ints a) {
   return {_mm256_srli_epi16(a.low, 8), _mm256_srli_epi16(a.high, 8)};
 }

@@ -10,7 +10,7 @@ constexpr size_t integer_tile_rows = 4;
 constexpr size_t float_tile_rows = 6;
 
 // vpmaddubsw saturates on codes of eight bits.
-constexpr bool has_byte_dot = false;
+constexpr ByteCodes byte_codes = ByteCodes::widened;
 
 // Keeps a chain in order. The compiler would otherwise regroup its sums into a tree, and run out of
 // registers.

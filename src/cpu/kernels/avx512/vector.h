@@ -16,7 +16,7 @@ namespace sluice::cpu::avx512 {
 
 constexpr size_t integer_tile_rows = 8;
 constexpr size_t float_tile_rows = 12;
-constexpr bool has_byte_dot = true;
+constexpr ByteCodes byte_codes = ByteCodes::as_packed;
 
 struct Floats {
   __m512 all;
@@ -86,8 +86,6 @@ inline Ints operator&(Ints a, Ints b) { return {a.all & b.all}; }
 inline Ints operator|(Ints a, Ints b) { return {a.all | b.all}; }
 inline Ints operator<<(Ints a, int bits) { return {_mm512_slli_epi32(a.all, bits)}; }
 inline Ints operator>>(Ints a, int bits) { return {_mm512_srli_epi32(a.all, bits)}; }
-
-inline Ints odd_bytes(Ints a) { return (a >> 8) & splat_word(0x00FF00FF); }
 
 inline Floats as_floats(Ints x) { return {_mm512_castsi512_ps(x.all)}; }
 inline Ints as_ints(Floats x) { return {_mm512_castps_si512(x.all)}; }

@@ -8,7 +8,7 @@ namespace sluice::cpu::avx_vnni {
 
 constexpr size_t integer_tile_rows = 4;
 constexpr size_t float_tile_rows = 6;
-constexpr bool has_byte_dot = true;
+constexpr ByteCodes byte_codes = ByteCodes::as_packed;
 
 inline Ints dot_bytes(Ints chain, Ints codes, Ints inputs) {
   return {_mm256_dpbusd_avx_epi32(chain.low, codes.low, inputs.low),

@@ -12,8 +12,9 @@ namespace sluice::cpu::scalar {
 constexpr size_t integer_tile_rows = 2;
 constexpr size_t float_tile_rows = 2;
 
-// Whether dot_bytes() is exact for codes of eight bits. If not, there is a dot_halves().
-constexpr bool has_byte_dot = true;
+// `with_sign` needs a flip_signs(), and makes dot_bytes() take signed codes. `widened` needs an
+// odd_bytes() and a dot_halves().
+constexpr ByteCodes byte_codes = ByteCodes::as_packed;
 
 struct Floats {
   float lane[lanes];
@@ -133,9 +134,6 @@ inline Ints operator<<(Ints a, int bits) {
 inline Ints operator>>(Ints a, int bits) {
   return each<Ints>([&](size_t i) { return a.lane[i] >> bits; });
 }
-
-// The second and fourth byte of each lane, as two 16-bit numbers.
-inline Ints odd_bytes(Ints a) { return (a >> 8) & splat_word(0x00FF00FF); }
 
 inline Floats as_floats(Ints x) { return __builtin_bit_cast(Floats, x); }
 inline Ints as_ints(Floats x) { return __builtin_bit_cast(Ints, x); }
