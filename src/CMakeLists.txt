@@ -41,8 +41,10 @@ endfunction()
 sluice_kernels(avx2 x86_64 -mavx2 -mfma -mf16c)
 sluice_kernels(avx_vnni x86_64 -mavx2 -mavxvnni -mfma -mf16c)
 sluice_kernels(avx512 x86_64 -mavx512f -mavx512vnni -mfma -mf16c)
-sluice_kernels(neon aarch64 -mtune=cortex-a72)
-sluice_kernels(neon_dot aarch64 -march=armv8.2-a+dotprod -mtune=cortex-a76)
+# g++ would move a tile's loads ahead of its arithmetic, and then run out of registers.
+set(in_order $<$<CXX_COMPILER_ID:GNU>:-fno-schedule-insns>)
+sluice_kernels(neon aarch64 ${in_order} -mtune=cortex-a72)
+sluice_kernels(neon_dot aarch64 ${in_order} -mtune=cortex-a76 -march=armv8.2-a+dotprod)
 
 sluice_library(plan USES runtime)
 file(GLOB hardware_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/hardware/*.json)

@@ -55,7 +55,8 @@ check_arm() {
   build_tests test --target sluice
   build arm --target sluice cpu_tests
   # The lint stage sees only what is built for this processor.
-  clang-tidy-19 -p build/arm --quiet src/cpu/kernels/neon*/kernels.cpp
+  clang-tidy-19 -p build/arm --quiet --extra-arg=-Wno-ignored-optimization-argument \
+    src/cpu/kernels/neon*/kernels.cpp
 
   replies_of build/test/sluice >build/arm/x86.replies
   for core in "cortex-a72 neon" "cortex-a76 neon-dot"; do

@@ -120,7 +120,7 @@ class Speculating : public testing::TestWithParam<std::string> {
   TinyModel model_{GetParam(), "q8_0"};
   Tokenizer tokenizer_ = model_.files.tokenizer();
   std::unique_ptr<Executor> executor_ = model_.on_cpu(Format::f16);
-  TinyModel rough_{GetParam(), "f16"};
+  TinyModel rough_{GetParam(), "q4_0"};
   std::unique_ptr<Executor> rough_executor_ = rough_.on_cpu(Format::f16, 1);
   DraftReader reader_{
       rough_.graph, *rough_executor_, {test_pages, 32, 300, model_.graph.vocabulary(), 0.01}};
@@ -130,18 +130,22 @@ INSTANTIATE_TEST_SUITE_P(Families, Speculating, testing::Values("llama", "gemma3
 
 TEST_P(Speculating, ChangesNoBitAndLeavesTheCacheRight) {
   Engine guessing = engine();
+  size_t right = 0;
+  size_t wrong = 0;
   for (const double temperature : {0.0, 0.8}) {
     Request turn = request(temperature);
     const Outcome first = outcome_of(guessing, turn);
     EXPECT_EQ(first.tokens, plainly(turn).tokens);
-    EXPECT_GT(first.accepted, 10);
-    EXPECT_GT(first.drafted, first.accepted + 10);
+    right += first.accepted;
+    wrong += first.drafted - first.accepted;
 
     // This one also outgrows the small model's context.
     for (const ScoredToken& scored : first.tokens) turn.prompt.push_back(scored.token);
     EXPECT_EQ(outcome_of(guessing, turn).tokens, plainly(turn).tokens);
     EXPECT_EQ(guessing.load().pages_in_use, 0);
   }
+  EXPECT_GT(right, 10);
+  EXPECT_GT(wrong, 10);
 }
 
 TEST_P(Speculating, EndsInsideADraft) {

@@ -223,3 +223,13 @@ def test_a_soak_leaves_every_page_free_and_memory_flat(serve, models):
     warm = run(range(500))
     assert run(range(500, 2000)) < 1.1 * warm
     assert server.metric("num_preemptions_total") > 0
+
+
+def test_speculation_changes_no_logprob_and_is_counted(serve, models):
+    plain, guessing = serve(models / "qwen3"), serve(models / "qwen3", "--speculate")
+    expected = [ask(plain, seed)[0] for seed in range(4)]
+    assert [ask(guessing, seed)[0] for seed in range(4)] == expected
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(lambda seed: ask(guessing, seed)[0], range(4))) == expected
+    assert guessing.samples()["sluice:draft_tokens_accepted_total"][1].value > 0
+    assert guessing.metric("kv_cache_usage_perc") == 0
