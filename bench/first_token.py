@@ -10,9 +10,9 @@ import json
 from pathlib import Path
 from statistics import median
 
-from cells import THREADS, Workload
+from cells import PREFILL, THREADS, Workload
 from compare import processor
-from peers import PEERS
+from peers import PEERS, extra_of
 from programs import fingerprint, output_of
 from results import Results
 
@@ -47,7 +47,14 @@ def main() -> None:
 
     fresh, tried = {}, {}
     for key, peer in PEERS.items():
-        for setting in peer.switches:
+        # A short prompt settles the extra flags.
+        for setting in (*peer.switches, *(f"{s} {peer.prefill_extra}" for s in peer.switches)):
+            if setting not in results.peer_trials(f"{cell} short", key):
+                rate = peer.rate(getattr(args, key), args.model, PREFILL, setting)
+                results.add("trial", f"{cell} short", setting=setting, **{key: rate})
+        short = results.peer_trials(f"{cell} short", key)
+        extra = extra_of(max(short, key=short.__getitem__))
+        for setting in (f"{switch} {extra}".strip() for switch in peer.switches):
             if setting not in results.peer_trials(cell, key):
                 fresh[key, setting] = seconds = peer_seconds(key, setting)
                 results.add("trial", cell, setting=setting, **{key: seconds})
@@ -63,6 +70,7 @@ def main() -> None:
     for mode in MODES:
         print(f"| Sluice, {mode} | {middle[mode]:.1f} s | {middle['peer'] / middle[mode]:.2f}x |")
     print(f"\n{cell} on {results.setup['processor']}, {THREADS} threads.")
+    print("Sparse prefill drops tokens, and its answer may differ. The others read them all.")
 
 
 if __name__ == "__main__":

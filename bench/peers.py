@@ -36,6 +36,10 @@ def ik_rate(program: Path, model: Path, work: Workload, setting: str) -> float:
     return float(output.rsplit('"avg_ts":', 1)[1].split(",")[0])
 
 
+def extra_of(setting: str) -> str:
+    return " ".join(setting.split()[2:])
+
+
 @dataclass(frozen=True)
 class Peer:
     """A setting is one of the `switches`, with or without the extra flags of its phase."""
@@ -56,11 +60,12 @@ class Peer:
             cheaper = replace(cell, workload=cell.workload.follows)
         elif cell.shape == LARGE:
             cheaper = replace(cell, shape=SHAPES[-1])
-        if cheaper:
-            extras = [" ".join((winner(cheaper) or "").split()[2:])]
-            first = replace(cell, format_name=FORMATS[0])
-            if not self.switch_depends_on_format and first != cell and (won := winner(first)):
-                switches = [" ".join(won.split()[:2])]
+        if cheaper and (won := winner(cheaper)):
+            extras = [extra_of(won)]
+        first = replace(cell, format_name=FORMATS[0])
+        shares_switch = cheaper and first != cell and not self.switch_depends_on_format
+        if shares_switch and (won := winner(first)):
+            switches = [" ".join(won.split()[:2])]
         return [f"{switch} {extra}".strip() for extra in extras for switch in switches]
 
 

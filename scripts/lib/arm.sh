@@ -18,7 +18,8 @@ unpack_arm_libraries() (
   find "$sysroot" -type l -lname '/*' | while read -r link; do
     ln -sfn "$sysroot$(readlink "$link")" "$link"
   done
-  ln -sfn usr/lib "$sysroot/lib" 2>/dev/null || true
+  # Debian 13 keeps the loader under /usr alone.
+  [[ -e $sysroot/lib ]] || ln -s usr/lib "$sysroot/lib"
   touch "$sysroot/complete"
 )
 
@@ -27,7 +28,8 @@ replies_of() {
   local model quant kv
   while read -r model quant kv; do
     "$@" run "tests/data/models/$model" --raw "$(seq -s ' ' 1 "$((${#model} * 3))") é" \
-      --quant "$quant" --kv "$kv" --max-tokens 12 --temperature 0.8 --seed 1 --json |
+      --quant "$quant" --kv "$kv" --max-tokens 12 --temperature 0.8 --seed 1 --json \
+      </dev/null |
       jq --compact-output --exit-status 'select(.logprobs[0]) | {tokens, logprobs}'
   done <<EOF
 llama q8_0 f16
@@ -61,7 +63,8 @@ check_arm() {
   replies_of build/test/sluice >build/arm/x86.replies
   for core in "cortex-a72 neon" "cortex-a76 neon-dot"; do
     kernels=${core#* }
-    emulator=(qemu-aarch64 -L "$SLUICE_SYSROOT" -cpu "${core% *}")
+    emulator=(qemu-aarch64 -L "$SLUICE_SYSROOT" -cpu "${core% *}"
+      -E LD_LIBRARY_PATH=/usr/lib/aarch64-linux-gnu/blas:/usr/lib/aarch64-linux-gnu/lapack)
     "${emulator[@]}" build/arm/sluice bench tests/data/models/llama --prompt 2 --generate 0 --json |
       jq --exit-status ".isa == \"$kernels\""
     # Emulated floats are slow, so the property test draws fewer cases.

@@ -57,14 +57,20 @@ void DraftModel::check_against(const Tokenizer& theirs, const std::string& targe
 }
 
 DraftReader& DraftModel::load(const Graph& target, ThreadPool& pool) {
+  const double cost = bytes_a_token(graph_) / bytes_a_token(target);
+  if (cost > 0.7) {
+    fail(
+        "--draft {} reads {:.0f}% as many bytes a token as the model, so it can save no time. "
+        "Choose one about a tenth of its size, or --speculate alone.",
+        files_.name(), 100 * cost);
+  }
   ExecutorSettings& settings = sizing_.executor;
   settings.pool = &pool;
   executor_ =
       cpu::make_executor(graph_, *files_.weights(graph_), settings, *cpu::chosen_isa().kernels);
-  return reader_.emplace(
-      graph_, *executor_,
-      DraftReader::Settings{settings.pages, settings.max_rows, sizing_.context, target.vocabulary(),
-                            bytes_a_token(graph_) / bytes_a_token(target)});
+  return reader_.emplace(graph_, *executor_,
+                         DraftReader::Settings{settings.pages, settings.max_rows, sizing_.context,
+                                               target.vocabulary(), cost});
 }
 
 }  // namespace sluice

@@ -29,6 +29,9 @@ Generator::Generator(const std::string& name, const ModelOptions& options,
 
 Engine& Generator::load() {
   if (engine_) return *engine_;
+  std::optional<Speculation> speculation;
+  if (speculates_)
+    speculation = {draft_ ? &draft_->load(model_.graph(), shared_pool_.value()) : nullptr};
   Digest fingerprint;
   const auto [graph, executor, settings] = model_.load(disk_settings_ ? &fingerprint : nullptr);
   // The first drop layer decides which layers share a file.
@@ -43,8 +46,6 @@ Engine& Generator::load() {
       .spare_pages =
           sharing_ ? settings.pages : lone_spare_bytes / layout.bytes + lone_states * state,
       .disk = disk_ ? &*disk_ : nullptr};
-  std::optional<Speculation> speculation;
-  if (speculates_) speculation = {draft_ ? &draft_->load(graph, shared_pool_.value()) : nullptr};
   return engine_.emplace(graph, prompter_.tokenizer(), executor,
                          EngineSettings{scheduler, sharing_.has_value(), speculation});
 }

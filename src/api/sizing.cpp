@@ -68,16 +68,17 @@ struct Fit {
 // For `sequences` whole contexts, and steps in which `outputs` rows want logits.
 Fit fit(const Graph& graph, const ModelOptions& options, size_t sequences, size_t outputs,
         uint64_t draft_bytes) {
-  if (options.speculate || options.draft) outputs = std::max(outputs, 1 + max_draft);
+  const size_t with_draft =
+      options.speculate || options.draft ? std::max(outputs, 1 + max_draft) : outputs;
   const size_t wanted = options.context.value_or(graph.trained_context);
   check_positions(graph, wanted);
   const Format kv = kv_format(options.kv);
-  const auto needs_at = [&](Format cache) {
+  const auto needs_at = [&](Format cache, size_t logit_rows) {
     return plan::MemoryNeeds(
-        graph, {cache, options.chunk.value_or(plan::default_chunk(graph)), sequences, outputs,
+        graph, {cache, options.chunk.value_or(plan::default_chunk(graph)), sequences, logit_rows,
                 options.prefill != "dense" && !graph.drop_layers.empty()});
   };
-  const plan::MemoryNeeds needs = needs_at(kv);
+  const plan::MemoryNeeds needs = needs_at(kv, with_draft);
   const uint64_t whole = options.memory_limit.value_or(available_memory());
   const uint64_t limit = whole - std::min(whole, draft_bytes);
   const size_t context = needs.largest_context(limit, wanted);
@@ -98,9 +99,16 @@ Fit fit(const Graph& graph, const ModelOptions& options, size_t sequences, size_
         "--context {}{}.",
         with_commas(wanted), human_bytes(needs.reserved(wanted).total()), room,
         with_commas(context), context,
-        needs_at(Format::q8_0).reserved(wanted).total() > limit
+        needs_at(Format::q8_0, with_draft).reserved(wanted).total() > limit
             ? ""
             : ", or --kv q8_0 for a smaller cache");
+  }
+  // Without a limit, a few megabytes are lost in how much happens to be available.
+  if (context < wanted && (options.draft || options.memory_limit) && options.on_note) {
+    if (const size_t plain = needs_at(kv, outputs).largest_context(whole, wanted); plain > context)
+      options.on_note(fmt::format("{} takes memory that lowers the context from {} to {} tokens.",
+                                  options.draft ? "--draft" : "--speculate", with_commas(plain),
+                                  with_commas(context)));
   }
   if (context > graph.trained_context && options.on_note) {
     options.on_note(

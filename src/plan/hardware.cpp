@@ -24,7 +24,10 @@ constexpr Kind kinds[] = {
     {"x86"},
     {"arm", {{false, "Sluice runs here, but its Arm kernels have not been timed on hardware."}}},
     {"apple", {{true, "Sluice cannot run on this device: it has no executor for Apple's GPUs."}}},
-    {"nvidia", {{true, "Sluice cannot run on this device: it has no executor for NVIDIA's GPUs. It would use only the CPU beside it."}}},
+    {"nvidia",
+     {{true,
+       "Sluice cannot run on this device: it has no executor for NVIDIA's GPUs. It would use only "
+       "the CPU beside it."}}},
     {"amd-gpu", {{true, "Sluice cannot run on this device: it has no executor for AMD's GPUs."}}},
     {"fpga",
      {{true,

@@ -37,7 +37,8 @@ HttpResponse metrics_response(std::string_view model, CacheSize cache,
   add("prefix_cache_hits_total", statistics.cached_tokens, "Tokens found in the prefix cache.");
   add("generation_tokens_total", statistics.generated_tokens, "Tokens generated.");
   add("draft_tokens_total", statistics.drafted_tokens, "Tokens guessed by --speculate.", "sluice");
-  add("draft_tokens_accepted_total", statistics.accepted_tokens, "Guesses that were right.", "sluice");
+  add("draft_tokens_accepted_total", statistics.accepted_tokens, "Guesses that were right.",
+      "sluice");
   add("backlog_prompts", load.backlog, "Answered prompts that are yet to be read densely.",
       "sluice");
   labels = fmt::format(R"(block_size="{}",num_gpu_blocks="{}")", page_slots,

@@ -1,6 +1,7 @@
 """The benchmark driver, against shell scripts that stand in for the programs."""
 
 import json
+import re
 import sys
 from dataclasses import replace
 
@@ -61,9 +62,13 @@ class Bench:
         return compare.main()
 
     def calls(self):
-        """Each call's program, or for a peer its switch."""
+        """Each call's program, or for a peer its switch. Those with extra flags are left out."""
         lines = (self.folder / "calls").read_text().splitlines()
-        return [line.split()[-1 if line.startswith(("llama", "ik")) else 0] for line in lines]
+        return [
+            re.search(r"-(?:fa|rtr) (\w+)|$", line)[1] or line.split()[0]
+            for line in lines
+            if not re.search("-lm|-mqkv", line)
+        ]
 
 
 @pytest.fixture
@@ -85,6 +90,11 @@ def test_a_long_cell_adds_what_won_in_the_short_one(bench, capsys):
     bench.program("llama", rate + '\necho "{\\"avg_ts\\": $r}"')
     bench.run("--rounds=1", only="decode")
     assert "4096 | 60.0 | 40.0 (`llama.cpp -fa on -lm none`)" in capsys.readouterr().out
+
+
+def test_a_long_cell_alone_tries_the_extra_flags_itself(bench):
+    bench.run("--rounds=1")
+    assert (bench.folder / "calls").read_text().count("-mqkv 1") == 2
 
 
 def test_later_rounds_run_only_the_faster_peer(bench, capsys):

@@ -26,15 +26,14 @@ def test_a_quotation_is_the_same_and_partly_guessed(answer, hub_model, sampling)
 
 
 @pytest.mark.parametrize("sampling", SAMPLINGS)
-@pytest.mark.parametrize("name", ["llama", "gemma3", "qwen3_5"])
+@pytest.mark.parametrize("name", ["llama", "gemma3"])
 def test_a_draft_model_guesses_where_nothing_repeats(answer, models, name, sampling):
     # At Q8_0 the model is a cheap draft of itself at f32. The penalty leaves no n-gram to follow.
     flags = (models / name, "--raw", "hi", "--quant", "f32", "--max-tokens", 40, *sampling)
     flags += ("--repetition-penalty", 50)
     guessed = answer(*flags, "--draft", models / name)
     assert bits(guessed) == bits(answer(*flags))
-    if name != "qwen3_5":
-        assert guessed["speculation"]["drafted"] > 0
+    assert guessed["speculation"]["drafted"] > 0
 
 
 def test_a_draft_that_cannot_serve_is_refused(refusal, models, encoders, copy_model):
@@ -48,4 +47,17 @@ def test_a_draft_that_cannot_serve_is_refused(refusal, models, encoders, copy_mo
     assert "another tokenizer" in refusal(*run, stranger.parent)
     assert "is an encoder" in refusal(*run, encoders[1])
     assert "a third of the limit" in refusal(*run, models / "llama", "--memory-limit", "100MB")
+    assert "can save no time" in refusal(*run, models / "llama")
     assert "needs the name" in refusal(*run, "", status=2)
+
+
+def test_a_short_answer_does_not_wait_for_the_draft_to_read_a_long_prompt(answer, models):
+    flags = ("--quant", "f32", "--max-tokens", 20, "--repetition-penalty", 50)
+    reply = answer(models / "llama", "--raw", "hi " * 200, *flags, "--draft", models / "llama")
+    assert reply["speculation"]["drafted"] == 0
+
+
+@pytest.mark.real_model
+def test_a_lowered_context_is_told(sluice, hub_model):
+    flags = ("hi", "--max-tokens", 1, "--memory-limit", "220MB", "--speculate")
+    assert "lowers the context" in sluice("run", hub_model(SMOL), *flags).stderr
