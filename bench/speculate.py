@@ -95,7 +95,7 @@ def main() -> None:
         *counts, plain, guessing = (median(r[key] for r in results.rounds(task)) for key in keys)
         figures = " | ".join(f"{count:.0f}" for count in counts)
         print(f"| {task} | {figures} | {plain:.1f} | {guessing:.1f} | {guessing / plain:.2f}x |")
-    print(f"\nMedian tokens a second on {results.setup['processor']}, {THREADS} threads.")
+    print(f"\nMedian tokens a second on {results.setup['processor']}.")
 
 
 if __name__ == "__main__":
