@@ -33,6 +33,10 @@ LANES = {
     "normalise": {"LANES": 1},
     "rotate": {"LANES": 1},
     "attention": {"KV_HEADS": 1, "DIMS": 4},
+    "tiers": {"LANES": 1},
+    "score_entries": {"LANES": 1, "VECTORS": 2},
+    "add_postings": {"LANES": 1},
+    "top_k": {"COUNT": 4},
     "reader": {"CHANNELS": 1},
     "writer": {"CHANNELS": 1},
 }

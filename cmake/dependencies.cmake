@@ -16,3 +16,8 @@ find_library(STEMMER stemmer REQUIRED DOC "Snowball's libstemmer")
 find_package(Boost 1.81 REQUIRED CONFIG)
 find_file(MARKED_JS marked.min.js REQUIRED PATH_SUFFIXES share/javascript/marked
           DOC "marked, the chat page's Markdown library")
+
+# For a real FPGA board, and optional.
+find_path(XRT_INCLUDES experimental/xrt_ip.h PATH_SUFFIXES xrt include HINTS ENV XILINX_XRT)
+find_library(XRT_LIBRARY xrt_coreutil HINTS ENV XILINX_XRT PATH_SUFFIXES lib)
+pkg_check_modules(uuid QUIET IMPORTED_TARGET uuid)

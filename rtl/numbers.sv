@@ -10,6 +10,12 @@ package numbers;
 
   // For queries, keys and values: a signed 14-bit mantissa, and above it a power of 16.
   localparam int SHORT = 16;
+
+  // Of a selector: the number of an entry or a passage, and what `dispatch` and `tiers` put above
+  // their data.
+  localparam int INDEX = 25;
+  localparam int NOTE = 3 + 16 + 3 * INDEX;
+  localparam int ORDER = NOTE + 1 + 2 * INDEX;
   // verilator lint_on UNUSEDPARAM
 
   // With 14 bits after the point.

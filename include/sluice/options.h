@@ -16,8 +16,8 @@ struct ModelOptions {
   std::optional<std::string> quant;
   /// The cache's format: f32, f16 or q8_0.
   std::string kv = "f16";
-  /// cpu, or a folder of `sluice compile`: sim:DIR runs its RTL in Verilator, and emulate:DIR gives
-  /// the same bits in software.
+  /// cpu, cuda, or a folder of `sluice compile`: sim:DIR runs its RTL in Verilator, and emulate:DIR
+  /// gives the same bits in software.
   std::string device = "cpu";
   std::optional<size_t> threads;
   /// Prompt rows a step.
@@ -39,6 +39,9 @@ struct ModelOptions {
   std::optional<size_t> budget;
   /// A folder or Hub name with the weights of gate, segments or fast-weights. Unset: the model's.
   std::optional<std::string> memory_weights;
+  /// A folder of `sluice compile --memory`, as sim:DIR or xrt:DIR, for part of the method's work.
+  /// With auto: before it, only where the planner expects that to be faster.
+  std::optional<std::string> offload;
   /// A file from `sluice index`, for bm25, hybrid and auto.
   std::optional<std::string> index;
   /// When passages are sought: once, sentence, flare or dragin.
@@ -134,6 +137,8 @@ struct Answer {
   /// With `speculate`: the tokens that were guessed, and those of them that were right.
   size_t drafted_tokens = 0;
   size_t accepted_tokens = 0;
+  /// That the design of `offload` spent on it.
+  uint64_t offload_cycles = 0;
   FinishReason finish_reason = FinishReason::cancelled;
   /// From the start of reading the prompt.
   double ttft_ms = 0;

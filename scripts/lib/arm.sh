@@ -55,7 +55,7 @@ check_arm() {
   export SLUICE_SYSROOT
   unpack_arm_libraries "$SLUICE_SYSROOT" "${libraries[@]}" || unavailable "Debian's arm64 packages"
   build_tests test --target sluice
-  build arm --target sluice cpu_tests
+  build arm --target sluice cpu_tests executor_tests
   # The lint stage sees only what is built for this processor.
   clang-tidy-19 -p build/arm --quiet --extra-arg=-Wno-ignored-optimization-argument \
     src/cpu/kernels/neon*/kernels.cpp
@@ -67,8 +67,10 @@ check_arm() {
       -E LD_LIBRARY_PATH=/usr/lib/aarch64-linux-gnu/blas:/usr/lib/aarch64-linux-gnu/lapack)
     "${emulator[@]}" build/arm/sluice bench tests/data/models/llama --prompt 2 --generate 0 --json |
       jq --exit-status ".isa == \"$kernels\""
+    "${emulator[@]}" build/arm/cpu_tests --gtest_brief=1
     # Emulated floats are slow, so the property test draws fewer cases.
-    RC_PARAMS="seed=1 max_success=12" "${emulator[@]}" build/arm/cpu_tests --gtest_brief=1
+    RC_PARAMS="seed=1 max_success=12" "${emulator[@]}" build/arm/executor_tests --gtest_brief=1 \
+      --gtest_filter='*/cpu'
     replies_of "${emulator[@]}" build/arm/sluice | diff build/arm/x86.replies -
     echo "${core% *} with $kernels: the same bits as x86-64"
   done

@@ -7,11 +7,9 @@ build_packages=(
   zlib1g-dev verilator make
 )
 # Debian 12's default Boost is too old.
-if grep -qsx VERSION_CODENAME=bookworm /etc/os-release; then
-  build_packages+=(libboost1.81-dev)
-else
-  build_packages+=(libboost-dev)
-fi
+boost=
+if grep -qsx VERSION_CODENAME=bookworm /etc/os-release; then boost=1.81; fi
+build_packages+=("libboost$boost-dev")
 
 install_toolchain() {
   install_packages "$@" || return

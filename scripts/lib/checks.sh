@@ -1,7 +1,7 @@
 # The checks of scripts/test. Each runs from the project's root, in its own shell with `set -e`.
 
 skip_status=77
-test_packages=(libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev)
+test_packages=(libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev "libboost-context$boost-dev")
 
 unavailable() {
   say "this check needs $*"
@@ -17,6 +17,8 @@ need_python() { use_python_packages "$1" || unavailable "Python and the packages
 
 build_tests() {
   install_toolchain "${build_packages[@]}" "${test_packages[@]}" ccache
+  # Optional: the tests of its module say so if it is missing.
+  install_packages libxrt-dev uuid-dev || true
   build "$@"
 }
 
@@ -88,6 +90,12 @@ check_e2e() {
   run_pytest test
 }
 
+# Without the toolkit all else builds and passes, and the kernels would go unchecked by nvcc.
+check_nvcc() {
+  build_tests test
+  [[ -x build/test/sluice-gpu-limits ]] || unavailable "the CUDA toolkit, 12 or later, at the first build"
+}
+
 check_asan() {
   build_sanitized asan
   run_ctest asan
@@ -96,7 +104,7 @@ check_asan() {
 
 check_tsan() {
   build_sanitized tsan
-  run_ctest tsan -L 'base|cpu|memory|engine|api'
+  run_ctest tsan -L 'base|cpu|executor|memory|engine|api' -E emulated
   run_pytest tsan tests/e2e/server/test_{load,memory_routes,prefill,safety}.py
 }
 
@@ -118,6 +126,11 @@ check_yosys() {
   synthesise tests/data/models/gpt2 kv260 q8_0 64 --whole
   for shape in "GPT-2-medium u55c" "SmolLM2-135M kv260"; do
     synthesise "$(shape_config "${shape% *}")" "${shape#* }" q4_0 1024
+  done
+  for kernel in "Llama-3.1-8B pages" "DeepSeek-layer indexer" "Llama-2-7B bm25" "SmolLM2-135M segments"; do
+    build/test/sluice compile "$(shape_config "${kernel% *}")" --hardware u55c --memory "${kernel#* }" \
+      --out build/test/design
+    python3 bench/synthesis.py build/test/design "$(cache_folder)/yosys.jsonl"
   done
 }
 

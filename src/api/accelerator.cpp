@@ -1,12 +1,5 @@
 #include "api/accelerator.h"
 
-#include <fmt/ranges.h>
-
-#include <charconv>
-#include <cstdlib>
-
-#include "api/memory_kind.h"
-#include "base/machine.h"
 #include "cpu/cpu_executor.h"
 #include "cpu/isa.h"
 #include "dataflow/device/board_executor.h"
@@ -14,56 +7,23 @@
 #include "dataflow/lower.h"
 
 namespace sluice {
-namespace {
-
-constexpr unsigned most_stalls = 90;
-constexpr std::array design_devices = {"sim:", "emulate:", "cpu:"};
-
-std::string folder_of(const std::string& device) { return device.substr(device.find(':') + 1); }
-
-unsigned chosen_stalls() {
-  const char* variable = std::getenv("SLUICE_STALLS");
-  const std::string_view given = variable && *variable ? variable : "0";
-  unsigned stalls = 0;
-  const auto [end, error] = std::from_chars(given.begin(), given.end(), stalls);
-  if (error != std::errc() || end != given.end() || stalls > most_stalls)
-    fail("SLUICE_STALLS must be a percentage from 0 to {}, not \"{}\".", most_stalls, given);
-  return stalls;
-}
-
-}  // namespace
-
-void check_device(const ModelOptions& options) {
-  const std::string& device = options.device;
-  if (device == "cpu") return;
-  const auto is_kind = [&](const char* kind) { return device.starts_with(kind); };
-  if (std::ranges::none_of(design_devices, is_kind) || folder_of(device).empty())
-    fail("--device cannot be \"{}\". Choose from cpu, {}DIR.", device,
-         fmt::join(design_devices, "DIR, "));
-  if (options.prefill != "dense" || !options.drop_layers.empty())
-    fail("A compiled design reads every token. Leave out --prefill and --drop-layers.");
-  if (const MemoryKind kind = memory_kind(options.memory);
-      kind != MemoryKind::full && !reads_documents(kind))
-    fail("A compiled design has no hardware for --memory {}. Leave it out.", options.memory);
-  if (options.kv != "f16")
-    fail("A compiled design has its own cache of 16 bits a value. Leave out --kv.");
-  chosen_stalls();
-}
-
-dataflow::SimulatorSettings simulator_settings(const ModelOptions& options) {
-  const std::filesystem::path cache = cache_folder();
-  return {cache.empty() ? cache : cache / "simulators", options.threads.value_or(usable_cores()),
-          chosen_stalls(), options.on_note, options.on_simulation};
-}
 
 std::optional<Accelerator> Accelerator::open(const ModelOptions& options) {
-  return options.device == "cpu" ? std::nullopt : std::optional(Accelerator(options));
+  const std::optional<DesignName> name = options.offload && options.memory == "notes"
+                                             ? offload_design(options)
+                                             : device_design(options);
+  return name ? std::optional(Accelerator(*name, options)) : std::nullopt;
 }
 
-Accelerator::Accelerator(ModelOptions options)
+Accelerator::Accelerator(const DesignName& name, ModelOptions options)
     : options_(std::move(options)),
-      folder_(folder_of(options_.device)),
+      kind_(name.kind),
+      folder_(name.folder),
       manifest_(dataflow::read_manifest(folder_)) {
+  if (manifest_.selector) {
+    fail("{} holds only the score and select steps. Give it to --offload, with --memory {}.",
+         folder_, manifest_.selector->needs.method);
+  }
   if (options_.quant && options_.quant != manifest_.quant) {
     fail("{} was compiled for {} weights, not {}. Leave out --quant, or compile it again.", folder_,
          manifest_.quant.value_or("its file's own"), options_.quant.value_or(""));
@@ -105,14 +65,14 @@ void Accelerator::limit_pages(ExecutorSettings& settings, size_t sequences) cons
 
 std::unique_ptr<Executor> Accelerator::make_executor(const ModelFiles& files, const Graph& graph,
                                                      const WeightSource& weights,
-                                                     const ExecutorSettings& settings) const {
+                                                     const ExecutorSettings& settings,
+                                                     dataflow::CardSettings card) const {
   if (dataflow::weights_hash(graph, weights) != manifest_.weights_hash) refuse(files);
-  if (options_.device.starts_with("cpu:"))
+  if (kind_ == DesignName::Kind::cpu)
     return cpu::make_executor(graph, weights, settings, *cpu::chosen_isa().kernels);
-  if (options_.device.starts_with("emulate:"))
-    return dataflow::make_emulator(graph, weights, settings);
-  return dataflow::make_board_executor(folder_, manifest_, graph, weights,
-                                       simulator_settings(options_));
+  if (kind_ == DesignName::Kind::emulate) return dataflow::make_emulator(graph, weights, settings);
+  card.is_real = kind_ == DesignName::Kind::xrt;
+  return dataflow::make_board_executor(folder_, manifest_, graph, weights, card);
 }
 
 }  // namespace sluice

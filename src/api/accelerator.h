@@ -1,20 +1,16 @@
 #pragma once
 
+#include "api/device_name.h"
 #include "api/model_files.h"
 #include "api/sizing.h"
-#include "dataflow/device/circuit.h"
+#include "dataflow/device/card.h"
 
 namespace sluice {
 
-// Fails for a --device that no model could use.
-void check_device(const ModelOptions& options);
-
-dataflow::SimulatorSettings simulator_settings(const ModelOptions& options);
-
-// A compiled design that --device names.
+// A compiled design of the whole model, that --device names, or --offload for --memory notes.
 class Accelerator {
  public:
-  // Nothing for the CPU.
+  // Nothing if neither does.
   static std::optional<Accelerator> open(const ModelOptions& options);
 
   // In the design's formats.
@@ -31,13 +27,15 @@ class Accelerator {
   // Fails if the design was compiled from other weights.
   std::unique_ptr<Executor> make_executor(const ModelFiles& files, const Graph& graph,
                                           const WeightSource& weights,
-                                          const ExecutorSettings& settings) const;
+                                          const ExecutorSettings& settings,
+                                          dataflow::CardSettings card) const;
 
  private:
-  explicit Accelerator(ModelOptions options);
+  Accelerator(const DesignName& name, ModelOptions options);
   [[noreturn]] void refuse(const ModelFiles& files) const;
 
   ModelOptions options_;
+  DesignName::Kind kind_;
   std::string folder_;
   dataflow::Manifest manifest_;
 };

@@ -1,17 +1,15 @@
 #include "api/compiler.h"
 
-#include <fmt/ranges.h>
-
-#include "api/accelerator.h"
+#include "api/boards.h"
+#include "api/model_files.h"
+#include "api/sizing.h"
 #include "base/file.h"
 #include "base/stopwatch.h"
-#include "base/strings.h"
-#include "dataflow/device/simulator.h"
+#include "dataflow/device/driver.h"
 #include "dataflow/emit/folder.h"
 #include "dataflow/lower.h"
 #include "dataflow/timing.h"
 #include "models/quantisation.h"
-#include "plan/devices.h"
 
 namespace sluice {
 namespace {
@@ -19,21 +17,6 @@ namespace {
 constexpr size_t usual_context = 4096;
 constexpr size_t usual_prompt = 128;
 constexpr size_t usual_answer = 128;
-
-plan::Hardware open_board(const std::string& name) {
-  std::vector<std::string> boards = plan::device_names();
-  if (std::error_code ignored;
-      std::ranges::count(boards, lower_case(plan::without_size(name))) > 0 ||
-      std::filesystem::exists(plan::without_size(name), ignored)) {
-    plan::Hardware hardware = plan::open_hardware(name);
-    if (hardware.fabric) return hardware;
-  }
-  std::erase_if(boards, [](const auto& device) { return !plan::open_hardware(device).fabric; });
-  fail(
-      "{} is not an FPGA that Sluice knows. Choose --hardware from {}, or name a JSON file that "
-      "has \"fabric\".",
-      name, fmt::join(boards, ", "));
-}
 
 size_t context_of(const Graph& graph, const ModelOptions& options) {
   const size_t context = options.context.value_or(std::min(usual_context, graph.trained_context));
@@ -64,8 +47,8 @@ DesignSpeed speed_of(const Compiled& compiled, const dataflow::Timer& timer) {
 DesignSpeed simulated_speed(const Compiled& compiled, const std::filesystem::path& folder,
                             const ModelOptions& options) {
   const dataflow::Manifest manifest = dataflow::read_manifest(folder);
-  const dataflow::SimulatorSettings settings = simulator_settings(options);
-  dataflow::Simulator board(folder, manifest, settings);
+  const dataflow::CardSettings settings = card_settings(options);
+  dataflow::Driver board(folder, manifest, settings);
   const size_t entries = manifest.pages / compiled.searched.design.layers.count();
   for (uint32_t page = 0; page < manifest.pages; ++page)
     board.set_page(page / entries, page % entries, page);
@@ -104,8 +87,7 @@ Compiled compile_model(const std::string& model, const ModelOptions& options,
 
   const Stopwatch watch;
   dataflow::Design lowered = dataflow::lower(graph, context_of(graph, options));
-  lowered.board = {hardware.name, hardware.fabric.value(), hardware.usable_memory(),
-                   1e6 * request.megahertz};
+  lowered.board = board_of(hardware, request.megahertz);
   settle_workload(compiled, request, lowered.context);
   dataflow::DesignFolder out(folder);
   // The workload is only for the estimate: the same model and context give the same design.

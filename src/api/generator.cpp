@@ -67,12 +67,19 @@ Answer Generator::answer(Approach approach, const AnswerOptions& options, const 
   session.memory = approach.memory;
   session.profile = sizing().executor.profile;
   if (session.profile) session.profile->restart();
+  const auto cycles = [&offload = model_.offload()] { return offload ? offload->cycles() : 0; };
+  const uint64_t earlier_cycles = cycles();
+  const auto finished = [&] {
+    Answer answer = session.finish();
+    answer.offload_cycles = cycles() - earlier_cycles;
+    return answer;
+  };
   try {
     approach.method ? approach.method(session) : session.answer(std::move(approach.request));
   } catch (const Abandoned&) {
-    return session.finish();
+    return finished();
   }
-  return session.finish();
+  return finished();
 }
 
 }  // namespace sluice

@@ -1,6 +1,5 @@
 #include "api/methods.h"
 
-#include "api/this_machine.h"
 #include "base/strings.h"
 #include "engine/forecast.h"
 #include "plan/estimate.h"
@@ -16,24 +15,21 @@ constexpr double patience_seconds = 30;
 // A text with more bytes than this for each token of the context is not worth tokenizing.
 constexpr size_t hopeless_bytes_a_token = 16;
 
-constexpr size_t usual_passages = 10;
-constexpr size_t tokens_a_passage = 200;
-
 // A passage that shares only common words with the query would just distract.
 constexpr double least_share_of_best = 0.3;
 
 void answer_with_search(Library& library, Dialogue& dialogue, Session& session,
-                        const MemoryChoice& choice) {
+                        const MemoryChoice& choice, const std::optional<Offload>& offload) {
   const bool is_hybrid = choice.kind == MemoryKind::hybrid;
-  const Retriever retriever = library.retriever(
+  Retriever retriever = library.retriever(
       is_hybrid, dialogue.documents,
       {.on_progress = std::bind_front(&Session::progress, &session),
        .on_note = [&](std::string_view note) { session.tell(std::string(note)); }});
+  if (offload) retriever.selector = offload->passages();
   const size_t budget =
       std::min(choice.budget.value_or(default_passage_budget), dialogue.context());
   const auto find = [&](const std::string& query) {
-    std::vector<Passage> found =
-        retriever.find(query, std::max(usual_passages, budget / tokens_a_passage));
+    std::vector<Passage> found = retriever.find(query, passages_for(budget));
     if (!is_hybrid && retriever.indices.size() == 1 && !found.empty()) {
       const double least = least_share_of_best * found[0].score;
       std::erase_if(found, [&](const Passage& passage) { return passage.score < least; });
@@ -57,7 +53,7 @@ Methods::Methods(const SizedModel& model, const ModelOptions& options)
 }
 
 double Methods::predicted_wait(const Request& request) {
-  std::call_once(describing_, [&] { machine_ = this_machine(options_); });
+  std::call_once(describing_, [&] { machine_ = model_.host().hardware(options_); });
   const ExecutorSettings& settings = model_.sizing().executor;
   const size_t tokens = request.prompt.size();
   plan::Job job{.prompt = tokens, .context = tokens, .kv = settings.kv, .chunk = settings.max_rows};
@@ -71,8 +67,8 @@ Approach Methods::approach(Request request) const {
   Approach approach{.memory = reads_documents(usual_.kind) ? "full" : options_.memory,
                     .request = std::move(request)};
   if (segments)
-    approach.method = [segments, whole = approach.request](Session& session) {
-      segments->answer(whole, session);
+    approach.method = [this, segments, whole = approach.request](Session& session) {
+      segments->answer(whole, session, model_.offload() ? model_.offload()->entries() : nullptr);
     };
   return approach;
 }
@@ -106,8 +102,9 @@ Approach Methods::by_parts(Dialogue& dialogue, const MemoryChoice& choice) {
       .note = guesses ? fmt::format("The question is taken to be: {}", dialogue.question) : "",
       .request = dialogue.request_with("")};
   approach.method = [this, &dialogue, choice](Session& session) {
-    choice.kind == MemoryKind::notes ? answer_from_notes(dialogue, session, choice.budget)
-                                     : answer_with_search(library_, dialogue, session, choice);
+    choice.kind == MemoryKind::notes
+        ? answer_from_notes(dialogue, session, choice.budget)
+        : answer_with_search(library_, dialogue, session, choice, model_.offload());
   };
   return approach;
 }

@@ -20,6 +20,10 @@ class ModelMemory {
   // Null for another method. Its weights are read by weights().
   const SegmentMemory* segments() const { return segments_ ? &*segments_ : nullptr; }
 
+  std::optional<plan::SegmentSizes> segment_sizes() const {
+    return segments_ ? std::optional(segments_->sizes()) : std::nullopt;
+  }
+
  private:
   Config open_checkpoint(std::string_view sign);
   void check_weights(std::vector<Weight> weights);

@@ -1,8 +1,7 @@
 #include "api/sized_model.h"
 
 #include "base/error.h"
-#include "cpu/cpu_executor.h"
-#include "cpu/isa.h"
+#include "dataflow/device/handover.h"
 #include "engine/fingerprint.h"
 #include "models/dropping.h"
 
@@ -31,46 +30,73 @@ Graph graph_for(ModelFiles& files, const ModelOptions& options) {
 
 }  // namespace
 
+SizedModel::SizedModel(ModelFiles& files, const ModelOptions& options, Unsized)
+    : files_(files), host_(options), memory_(files, options), prefill_(options.prefill) {
+  if (const auto name = offload_design(options)) offload_.emplace(*name, options, host_);
+  accelerator_ = Accelerator::open(options);
+  graph_ =
+      accelerator_ ? accelerator_->graph(files) : memory_.applied_to(graph_for(files, options));
+  host_.check(graph_);
+  if (offload_) offload_->prepare(graph_, memory_.segment_sizes());
+}
+
 SizedModel::SizedModel(ModelFiles& files, const ModelOptions& options, size_t sequences)
-    : files_(files),
-      accelerator_(Accelerator::open(options)),
-      memory_(files, options),
-      graph_(accelerator_ ? accelerator_->graph(files)
-                          : memory_.applied_to(graph_for(files, options))),
-      sizing_(size_for(graph_, settled(options), sequences)),
-      prefill_(options.prefill) {
-  if (accelerator_) accelerator_->limit_pages(sizing_.executor, sequences);
-  prefill();
+    : SizedModel(files, options, Unsized()) {
+  sizing_ = size_for(graph_, settled(options), sequences, {0, host_.gpu_room()});
+  finish_sizing(options, sequences);
 }
 
 SizedModel::SizedModel(ModelFiles& files, const ModelOptions& options,
                        const std::optional<Sharing>& sharing, uint64_t draft_bytes)
-    : files_(files),
-      accelerator_(Accelerator::open(options)),
-      memory_(files, options),
-      graph_(accelerator_ ? accelerator_->graph(files)
-                          : memory_.applied_to(graph_for(files, options))),
-      sizing_(sharing ? size_for(graph_, settled(options), *sharing, draft_bytes)
-                      : size_for(graph_, settled(options), 1, draft_bytes)),
-      prefill_(options.prefill) {
+    : SizedModel(files, options, Unsized()) {
+  const Room room{draft_bytes, host_.gpu_room()};
+  sizing_ = sharing ? size_for(graph_, settled(options), *sharing, room)
+                    : size_for(graph_, settled(options), 1, room);
   if (accelerator_ && sharing && sharing->cache_tokens > accelerator_->context_bound())
     fail("--cache-tokens cannot be more than the design's context, {}.",
          accelerator_->context_bound());
-  if (accelerator_) accelerator_->limit_pages(sizing_.executor, 1);
+  finish_sizing(options, 1);
+}
+
+void SizedModel::finish_sizing(const ModelOptions& options, size_t sequences) {
+  if (accelerator_) accelerator_->limit_pages(sizing_.executor, sequences);
   prefill();
+  if (!accelerator_ || !offload_) return;
+  graph_.answers_elsewhere = offload_->pays(sizing_.context, sequences);
+  if (!graph_.answers_elsewhere && options.on_note)
+    options.on_note(
+        "The planner expects the host to decode faster than the design, so that stays idle.");
+}
+
+std::unique_ptr<Executor> SizedModel::make_executor(const WeightSource& weights,
+                                                    const WeightSource& hashed) {
+  ExecutorSettings& settings = sizing_.executor;
+  if (accelerator_ && !offload_) {
+    return accelerator_->make_executor(files_, graph_, weights, settings,
+                                       card_settings(accelerator_->options()));
+  }
+  if (graph_.answers_elsewhere) {
+    auto design = accelerator_->make_executor(files_, graph_, weights, settings, offload_->card());
+    return dataflow::make_handover(graph_, host_.make_executor(graph_, hashed, settings),
+                                   std::move(design));
+  }
+  if (offload_) {
+    offload_->open();
+    if (!segments()) settings.selector = offload_->entries();
+  }
+  return host_.make_executor(graph_, hashed, settings);
 }
 
 Subject SizedModel::load(Digest* fingerprint) {
   if (!executor_) {
     const std::unique_ptr<const WeightSource> weights = memory_.weights(graph_);
     const Fingerprint hashed(*weights);
-    executor_ = accelerator_
-                    ? accelerator_->make_executor(files_, graph_, *weights, sizing_.executor)
-                    : cpu::make_executor(graph_, fingerprint ? hashed : *weights, sizing_.executor,
-                                         *cpu::chosen_isa().kernels);
+    executor_ = make_executor(*weights, fingerprint ? hashed : *weights);
     if (fingerprint) *fingerprint = hashed.finish(graph_, *executor_, sizing_.executor);
     if (fingerprint && accelerator_)
       *fingerprint = fingerprint->then_all(accelerator_->weights_hash());
+    // Two tokens' logits might agree by chance, and a GPU's pages have another layout.
+    if (fingerprint && host_.is_gpu()) *fingerprint = fingerprint->then_all(host_.gpu_name());
   }
   return {graph_, *executor_, sizing_.executor};
 }

@@ -2,6 +2,7 @@
 
 #include "api/accelerator.h"
 #include "api/model_memory.h"
+#include "api/offload.h"
 #include "api/sizing.h"
 #include "base/digest.h"
 #include "engine/prefill.h"
@@ -29,6 +30,8 @@ class SizedModel {
   const Graph& graph() const { return graph_; }
   const Sizing& sizing() const { return sizing_; }
   const std::optional<Accelerator>& accelerator() const { return accelerator_; }
+  const Host& host() const { return host_; }
+  const std::optional<Offload>& offload() const { return offload_; }
   const SegmentMemory* segments() const { return memory_.segments(); }
 
   // Before it is loaded.
@@ -45,11 +48,19 @@ class SizedModel {
   void check_tokens(std::span<const Token> tokens) const;
 
  private:
+  struct Unsized {};
+  SizedModel(ModelFiles& files, const ModelOptions& options, Unsized);
+
+  void finish_sizing(const ModelOptions& options, size_t sequences);
+  std::unique_ptr<Executor> make_executor(const WeightSource& weights, const WeightSource& hashed);
+
   const ModelOptions& settled(const ModelOptions& options) const {
     return accelerator_ ? accelerator_->options() : options;
   }
 
   ModelFiles& files_;
+  Host host_;
+  std::optional<Offload> offload_;
   std::optional<Accelerator> accelerator_;
   ModelMemory memory_;
   Graph graph_;

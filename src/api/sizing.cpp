@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "api/accelerator.h"
+#include "api/device_name.h"
 #include "api/memory_kind.h"
 #include "base/error.h"
 #include "base/machine.h"
@@ -49,7 +49,7 @@ void check_options(const ModelOptions& options) {
   check_memory_options(options);
   if (options.quant) check_quantisation(*options.quant);
   kv_format(options.kv);
-  check_device(options);
+  check_devices(options);
   check_count("--threads", options.threads, max_threads);
   check_count("--chunk", options.chunk, max_chunk);
   check_count("--context", options.context, max_context);
@@ -60,6 +60,9 @@ void check_options(const ModelOptions& options) {
 
 namespace {
 
+// Rows a step. Fewer leave most of a GPU idle.
+constexpr size_t gpu_chunk = 1024;
+
 struct Fit {
   Sizing sizing;
   size_t affordable_pages;
@@ -67,31 +70,37 @@ struct Fit {
 
 // For `sequences` whole contexts, and steps in which `outputs` rows want logits.
 Fit fit(const Graph& graph, const ModelOptions& options, size_t sequences, size_t outputs,
-        uint64_t draft_bytes) {
+        const Room& bounds) {
+  const uint64_t draft_bytes = bounds.on_gpu ? 0 : bounds.draft_bytes;
+  const size_t chunk =
+      options.chunk.value_or(bounds.on_gpu ? gpu_chunk : plan::default_chunk(graph));
   const size_t with_draft =
       options.speculate || options.draft ? std::max(outputs, 1 + max_draft) : outputs;
   const size_t wanted = options.context.value_or(graph.trained_context);
   check_positions(graph, wanted);
   const Format kv = kv_format(options.kv);
   const auto needs_at = [&](Format cache, size_t logit_rows) {
-    return plan::MemoryNeeds(
-        graph, {cache, options.chunk.value_or(plan::default_chunk(graph)), sequences, logit_rows,
-                options.prefill != "dense" && !graph.drop_layers.empty()});
+    return plan::MemoryNeeds(graph, {cache, chunk, sequences, logit_rows,
+                                     options.prefill != "dense" && !graph.drop_layers.empty()});
   };
   const plan::MemoryNeeds needs = needs_at(kv, with_draft);
-  const uint64_t whole = options.memory_limit.value_or(available_memory());
+  const bool is_gpu_bound =
+      bounds.on_gpu && bounds.on_gpu < options.memory_limit.value_or(UINT64_MAX);
+  const uint64_t whole =
+      is_gpu_bound ? *bounds.on_gpu : options.memory_limit.value_or(available_memory());
   const uint64_t limit = whole - std::min(whole, draft_bytes);
   const size_t context = needs.largest_context(limit, wanted);
 
-  std::string room = options.memory_limit ? "--memory-limit is " + human_bytes(whole)
-                                          : "only " + human_bytes(whole) + " is available";
+  std::string room = is_gpu_bound           ? "the GPU has room for only " + human_bytes(whole)
+                     : options.memory_limit ? "--memory-limit is " + human_bytes(whole)
+                                            : "only " + human_bytes(whole) + " is available";
   if (draft_bytes > 0) room += ", of which --draft takes " + human_bytes(draft_bytes);
   if (context == 0) {
     fail(
         "This model needs at least {} of memory, {} of it for weights, but {}. Try a smaller "
-        "--quant (q4_0 is the smallest), or set --memory-limit higher. `sluice plan` lists models "
-        "that fit.",
-        human_bytes(needs.reserved(1).total()), human_bytes(weight_bytes(graph)), room);
+        "--quant (q4_0 is the smallest), or {}. `sluice plan` lists models that fit.",
+        human_bytes(needs.reserved(1).total()), human_bytes(weight_bytes(graph)), room,
+        is_gpu_bound ? "--device cpu" : "set --memory-limit higher");
   }
   if (context < wanted && options.context) {
     fail(
@@ -123,17 +132,17 @@ Fit fit(const Graph& graph, const ModelOptions& options, size_t sequences, size_
 }  // namespace
 
 Sizing size_for(const Graph& graph, const ModelOptions& options, size_t sequences,
-                uint64_t draft_bytes) {
-  return fit(graph, options, sequences, sequences, draft_bytes).sizing;
+                const Room& room) {
+  return fit(graph, options, sequences, sequences, room).sizing;
 }
 
 Sizing size_for(const Graph& graph, ModelOptions options, const Sharing& sharing,
-                uint64_t draft_bytes) {
+                const Room& room) {
   const std::optional<size_t> tokens = sharing.cache_tokens;
   if (tokens && options.context > tokens)
     fail("--context is larger than --cache-tokens, which must hold at least one request.");
   if (!options.context && tokens && tokens < graph.trained_context) options.context = tokens;
-  auto [sizing, affordable] = fit(graph, options, 1, sharing.parallel, draft_bytes);
+  auto [sizing, affordable] = fit(graph, options, 1, sharing.parallel, room);
   const PageLayout layout = page_layout(graph, sizing.executor.kv);
   const size_t a_block = pages_a_block(graph);
   const size_t states = sharing.parallel * (graph.layers.size() - a_block) * layout.state_pages;

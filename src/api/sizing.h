@@ -21,10 +21,16 @@ struct Sizing {
   size_t context;
 };
 
+// What bounds a model's memory, beside --memory-limit.
+struct Room {
+  uint64_t draft_bytes = 0;        // of the host's, that a draft model takes
+  std::optional<uint64_t> on_gpu;  // in place of the host's
+};
+
 // Settles the options' defaults for so many sequences at once, and refuses what cannot fit in
 // memory. The default context is the model's own, or the most that fits.
 Sizing size_for(const Graph& graph, const ModelOptions& options, size_t sequences = 1,
-                uint64_t draft_bytes = 0);
+                const Room& room = {});
 
 // Requests that run at once, from one pool of pages.
 struct Sharing {
@@ -34,7 +40,6 @@ struct Sharing {
 
 // The pool holds at least one whole context. By default it has room for one for each request,
 // within the memory limit or else half of the memory that is left.
-Sizing size_for(const Graph& graph, ModelOptions options, const Sharing& sharing,
-                uint64_t draft_bytes);
+Sizing size_for(const Graph& graph, ModelOptions options, const Sharing& sharing, const Room& room);
 
 }  // namespace sluice

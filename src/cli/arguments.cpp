@@ -1,6 +1,7 @@
 #include <fmt/ranges.h>
 #include <unistd.h>
 
+#include "api/boards.h"
 #include "base/strings.h"
 #include "cli/flags.h"
 #include "cli/terminal.h"
@@ -174,7 +175,8 @@ void declare_plan(CLI::App& app, Arguments& arguments) {
               show_plan);
   PlanArguments& plan = arguments.plan;
   flags.names("--hardware", "NAME,...", plan.devices,
-              fmt::format("this (default), a JSON file, or {}; :8GB picks a memory size",
+              fmt::format("this (default), a JSON file, or {}; :8GB picks a memory size, and "
+                          "HOST+BOARD places a --memory method",
                           fmt::join(plan::device_names(), ", ")));
   workload_flags(flags, plan.prompt, arguments.workload);
   flags.number<double>("--keep-rate", plan.keep_rate, 0, 1,
@@ -188,6 +190,17 @@ void declare_plan(CLI::App& app, Arguments& arguments) {
                   throw UsageError(
                       fmt::format("--method must be sluice or edgeprofiler, not \"{}\".", given));
               });
+  flags.number<size_t>("--passages", plan.passages, 1, dataflow::no_pick,
+                       "For HOST+BOARD and --memory bm25: the size of the index (default 1000000)");
+  flags.value(
+      "--goal", "time|energy", "For HOST+BOARD: what to save (default time)",
+      [&plan](const std::string& given) {
+        if (given != "time" && given != "energy")
+          throw UsageError(fmt::format("--goal must be time or energy, not \"{}\".", given));
+        plan.goal = given == "time" ? plan::Goal::time : plan::Goal::energy;
+      });
+  flags.flag("--simulate", plan.simulates,
+             "For HOST+BOARD: count the kernel's cycles with Verilator");
   flags.flag("--csv", plan.csv, "Print CSV, with a row for each plan");
   flags.path("--report", arguments.report, report_help);
   flags.engine_flags("Tokens that each sequence needs room for (default: the workload's)");
@@ -220,8 +233,17 @@ void declare_compile(CLI::App& app, Arguments& arguments) {
   flags.number<size_t>("--context", arguments.options.context, 2, dataflow::max_slots,
                        "The most tokens of prompt and answer (default: the model's, up to 4096)");
   flags.number<double>("--clock", request.megahertz, 10, 1000, "To assume, in MHz (default 250)");
-  flags.number<size_t>("--prompt", request.prompt, 1, dataflow::max_slots,
-                       "For the estimate: tokens to read (default 128)");
+  flags.method_flag(
+      {"full", "notes", "pages", "indexer", "bm25", "segments"},
+      "For --offload: notes is the whole model; pages, indexer, bm25 and segments are a "
+      "kernel that scores and selects");
+  flags.number<size_t>("--budget", arguments.options.budget, 1, max_context,
+                       "For a kernel: the most tokens that it may select (default: the method's)");
+  flags.setting("--memory-weights", "PATH", arguments.options.memory_weights,
+                "The weights of segments (default: in MODEL)");
+  flags.number<size_t>("--prompt", request.prompt, 1, dataflow::no_pick,
+                       "For the estimate: tokens to read (default 128), or those or the passages "
+                       "that a kernel searches (32768)");
   flags.number<size_t>("--generate", request.generate, 1, dataflow::max_slots,
                        "For the estimate: tokens to decode after them (default 128)");
   flags.flag("--simulate", request.simulates, "Also count the RTL's cycles, with Verilator");
@@ -318,6 +340,16 @@ void check_question(const CLI::App& command, Arguments& arguments) {
          searches ? " or --index" : "");
 }
 
+void check_kernel_flags(const CLI::App& command, const ModelOptions& options) {
+  if (!has_selector(memory_kind(options.memory))) return;
+  for (const char* flag :
+       {"--quant", "--context", "--generate", "--dump-after", "--fusion-memory", "--fifo"}) {
+    if (command.count(flag) > 0)
+      fail("{} is for a design of the whole model. Leave it out for --memory {}.", flag,
+           options.memory);
+  }
+}
+
 Arguments printing(const std::string& text) {
   return {.command = [text](const Arguments&) {
     print(text);
@@ -346,6 +378,7 @@ Arguments parse_arguments(int argc, const char* const* argv) {
     check_options(options);
     if (command.get_name() == "run" || command.get_name() == "profile")
       check_question(command, arguments);
+    if (command.get_name() == "compile") check_kernel_flags(command, options);
     for (std::string& quant : arguments.plan.quants) check_quantisation(quant = lower_case(quant));
     // A server's clients, or the baseline of a comparison, may still ask for sparse prefill.
     const bool others_may = app.got_subcommand("serve") || !arguments.against.empty();

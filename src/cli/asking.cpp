@@ -159,7 +159,7 @@ Json to_json(const Answer& answer, const Arguments& arguments) {
       {"speculation", {{"drafted", answer.drafted_tokens}, {"accepted", answer.accepted_tokens}}},
       {"memory", answer.memory},
       {"sources", server::openai::to_json(answer.sources)},
-      {"offload_cycles", 0},
+      {"offload_cycles", answer.offload_cycles},
       {"random_weights", arguments.options.random_weights}};
 }
 

@@ -38,6 +38,7 @@ int bench(const Arguments& arguments) {
         "--file.");
   const Speed speed = measure_speed(model.load(), workload);
   const size_t threads = model.sizing().executor.threads;
+  const std::string kernels = model.host().is_gpu() ? "cuda" : std::string(cpu::chosen_isa().name);
 
   if (arguments.json) {
     print_json({{"prefill_tokens_per_s", speed.prefill},
@@ -45,13 +46,13 @@ int bench(const Arguments& arguments) {
                 {"peak_rss_bytes", peak_resident_bytes()},
                 {"prefill", {{"mode", is_sparse ? "sparse" : "dense"}, {"kept", speed.kept}}},
                 {"threads", threads},
-                {"isa", cpu::chosen_isa().name},
+                {"isa", kernels},
                 {"random_weights", options.random_weights}});
     return 0;
   }
   print(fmt::format("{}{}: {} kernels, threads {}, batch {}\n", arguments.model,
-                    options.random_weights ? " with random weights" : "", cpu::chosen_isa().name,
-                    threads, workload.batch));
+                    options.random_weights ? " with random weights" : "", kernels, threads,
+                    workload.batch));
   if (workload.prompt > 0)
     print(fmt::format("Prefill of {}: {:.1f} tokens/s\n", with_commas(workload.prompt),
                       speed.prefill));

@@ -8,6 +8,7 @@
 #include "api/compiler.h"
 #include "api/ruler.h"
 #include "eval/speed.h"
+#include "plan/placement.h"
 #include "server/server.h"
 #include "sluice/error.h"
 #include "sluice/options.h"
@@ -27,6 +28,9 @@ struct PlanArguments {
   std::optional<size_t> prompt;
   std::optional<double> keep_rate;
   std::optional<double> min_speed;
+  std::optional<size_t> passages;
+  std::optional<plan::Goal> goal;
+  bool simulates = false;
   bool uses_paper = false;
   bool csv = false;
 };

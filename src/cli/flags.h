@@ -128,14 +128,20 @@ class Flags {
     memory_flags(context_help);
     threads_flag();
     number<size_t>("--chunk", options.chunk, 1, max_chunk,
-                   "Prompt rows a step (default: up to 256)");
-    if (const std::string name = app_.get_name();
-        name == "plan" || name == "layers" || name == "profile" || name == "bench") {
+                   "Prompt rows a step (default: up to 256, or 1024 on a GPU)");
+    if (const std::string name = app_.get_name(); name == "plan" || name == "profile") {
       only("--device", "cpu", "Where the model runs");
+    } else if (name == "layers" || name == "bench") {
+      value("--device", "cpu|cuda", "Where the model runs", [&options](const std::string& given) {
+        if (given != "cpu" && given != "cuda")
+          throw UsageError(fmt::format("--device can only be cpu or cuda, not \"{}\".", given));
+        options.device = given;
+      });
     } else {
       value("--device", "DEVICE",
-            "cpu (default), or a folder of `sluice compile`: sim:DIR for its RTL, emulate:DIR for "
-            "the same bits sooner, cpu:DIR for its weights on the CPU",
+            "cpu (default), cuda, or a folder of `sluice compile`: sim:DIR for its RTL, "
+            "emulate:DIR for "
+            "the same bits sooner, cpu:DIR for its weights on the CPU, xrt:DIR for a board",
             [&options](const std::string& given) { options.device = given; });
     }
     if (app_.get_name() != "layers") prefill_flags();
@@ -165,6 +171,7 @@ class Flags {
     const bool answers = name == "run" || name == "serve" || name == "profile";
     std::vector<std::string> methods = {"full", "pages", "indexer"};
     if (name != "plan") methods.insert(methods.end(), {"gate", "fast-weights"});
+    if (name == "plan") methods.insert(methods.end(), {"bm25", "segments", "notes"});
     if (answers) methods.insert(methods.end(), {"segments", "auto", "bm25", "hybrid", "notes"});
     method_flag(methods,
                 fmt::format("{} (default full; pages keeps decoding fast{})",
@@ -175,6 +182,9 @@ class Flags {
     setting("--memory-weights", "PATH", options.memory_weights,
             "The weights of gate, segments or fast-weights (default: in MODEL)");
     if (!answers) return;
+    setting("--offload", "DEVICE", options.offload,
+            "A folder of `sluice compile --memory`: sim:DIR, xrt:DIR, or for notes emulate:DIR; "
+            "auto:DEVICE uses it only where that is faster");
     setting("--index", "PATH", options.index, "Answer from this file of `sluice index`");
     value("--retrieve", "WHEN",
           "once (default), or again while answering: sentence, flare or dragin",

@@ -3,9 +3,11 @@
 #include <nlohmann/json.hpp>
 
 #include "api/advice.h"
+#include "api/memory_kind.h"
 #include "base/file.h"
 #include "cli/commands.h"
 #include "cli/documents.h"
+#include "cli/plan_placement.h"
 #include "cli/plan_ranking.h"
 #include "cli/plan_records.h"
 #include "cli/terminal.h"
@@ -196,6 +198,17 @@ int show_plan(const Arguments& arguments) {
     throw UsageError("--report has no charts for --method edgeprofiler. Leave out one of them.");
   check_report(arguments);
   const PlanArguments& plan = arguments.plan;
+  if (std::ranges::any_of(plan.devices, names_a_pair)) {
+    show_placement(arguments);
+    return 0;
+  }
+  if (plan.passages || plan.goal || plan.simulates ||
+      !is_in_graph(memory_kind(arguments.options.memory))) {
+    throw UsageError(
+        "--passages, --goal, --simulate and --memory bm25, segments or notes need a host and a "
+        "board, "
+        "as in --hardware this+u55c.");
+  }
   const PlanRequest request = request_of(arguments);
   std::vector<Device> devices;
   devices.reserve(plan.devices.size());

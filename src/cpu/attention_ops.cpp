@@ -1,6 +1,7 @@
 #include "cpu/attention_ops.h"
 
 #include "cpu/picker.h"
+#include "memory/picking.h"
 
 namespace sluice::cpu {
 
@@ -16,9 +17,15 @@ AttentionOps::AttentionOps(const Graph& graph, const ExecutorSettings& settings,
     if (graph.layers[i].index) indices_.try_emplace(i, graph, i, settings.kv, cache, kernels);
     if (!graph.layers[i].recurrent) glimpsed_layer_ = i;
   }
+  if (!settings.selector) return;
+  mirror_.emplace(graph, settings, [&cache](std::span<const IndexMirror::Transfer> transfers) {
+    for (const auto& [page, offset, to, bytes] : transfers)
+      std::copy_n(cache.page(page) + offset, bytes, to);
+  });
 }
 
-void AttentionOps::begin_step() {
+void AttentionOps::begin_step(const Batch& batch) {
+  if (mirror_) mirror_->begin_step(batch);
   shares.clear();
   glimpses.clear();
   picks_.clear();
@@ -60,8 +67,17 @@ void AttentionOps::apply(const Pick& op, NodeId id) {
   std::vector<PickRow> rows;
   rows.reserve(frame_.rows().size());
   for (const Row& row : frame_.rows()) {
-    rows.push_back({input(id, 0, row), inputs.size() > 1 ? input(id, 1, row) : nullptr,
-                    &row.table(layer), row.slot(layer), &picks_[row.in_batch]});
+    const float* weights = inputs.size() > 1 ? input(id, 1, row) : nullptr;
+    const IndexShape& shape = index_of(id).shape;
+    if (mirror_ && must_pick(op, shape, row.slot(layer)) &&
+        mirror_->takes(row, layer, frame_.rows().size())) {
+      const Timed timed(profile_, MemoryStep::score, "offload");
+      picks_[row.in_batch] = {shape.entry_slots,
+                              mirror_->pick(id, row, input(id, 0, row), weights)};
+      continue;
+    }
+    rows.push_back(
+        {input(id, 0, row), weights, &row.table(layer), row.slot(layer), &picks_[row.in_batch]});
   }
   Picker(op, graph_.nodes[inputs[0]].width, index_of(id), kernels_, pool_).run(rows, profile_);
 }
@@ -98,6 +114,7 @@ void AttentionOps::apply(const Attention& op, NodeId id) {
 }
 
 void AttentionOps::fill_page(size_t layer, PageId page, std::span<const float> slots) {
+  touch(page);
   const size_t width = slots.size() / page_slots;
   for (size_t slot = 0; slot < page_slots; ++slot) {
     const float* keys = &slots[slot * width];

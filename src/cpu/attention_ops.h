@@ -5,6 +5,7 @@
 #include "cpu/frame.h"
 #include "cpu/page_index.h"
 #include "memory/profile.h"
+#include "runtime/index_mirror.h"
 
 namespace sluice::cpu {
 
@@ -14,7 +15,7 @@ class AttentionOps {
   AttentionOps(const Graph& graph, const ExecutorSettings& settings, const Frame& frame,
                Cache& cache, const Kernels& kernels, ThreadPool& pool);
 
-  void begin_step();
+  void begin_step(const Batch& batch);
   void apply(const StoreKv&, NodeId id);
   void apply(const BoundKeys&, NodeId id);
   void apply(const PoolPage&, NodeId id);
@@ -24,6 +25,11 @@ class AttentionOps {
 
   // As Executor::fill_page(), for a layer with slots.
   void fill_page(size_t layer, PageId page, std::span<const float> slots);
+
+  // Its bytes have been replaced.
+  void touch(PageId page) {
+    if (mirror_) mirror_->touch(page);
+  }
 
   // Of this step, and so in the batch's order.
   std::map<const RowGroup*, std::vector<float>> shares;
@@ -42,6 +48,7 @@ class AttentionOps {
   const Kernels& kernels_;
   ThreadPool& pool_;
   Profile* profile_;
+  std::optional<IndexMirror> mirror_;
   size_t glimpsed_layer_ = 0;
   std::map<size_t, PageIndex> indices_;  // by layer
   std::map<size_t, Picks> picks_;        // by row of the batch, from a Pick to its Attention

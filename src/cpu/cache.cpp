@@ -264,6 +264,15 @@ void Cache::store(const KvShape& shape, const float* keys, const float* values, 
   }
 }
 
+void Cache::load(const KvShape& shape, PageId id, std::span<float> slots) const {
+  const HeadLayout layout = head_layout(shape);
+  const size_t width = shape.heads * layout.dim;
+  for (size_t i = 0; i < slots.size() / (2 * layout.dim); ++i) {
+    float* key = &slots[i / shape.heads * 2 * width + i % shape.heads * layout.dim];
+    kernels_.load_kv(layout, head(layout, id, i % shape.heads), i / shape.heads, key, key + width);
+  }
+}
+
 Cache::Work Cache::attend(const KvShape& shape, size_t heads, float scale,
                           std::span<const AttentionRow> rows) {
   AttentionPass pass(*this, shape, heads, scale, rows);

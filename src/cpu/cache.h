@@ -37,6 +37,8 @@ class Cache {
   float* held(const HeldRow& row) const;
   void store(const KvShape& shape, const float* keys, const float* values, PageId id,
              size_t slot) const;
+  // As HostExecutor::read_page().
+  void load(const KvShape& shape, PageId id, std::span<float> slots) const;
   HeadLayout head_layout(const KvShape& shape) const;
   std::byte* head(const HeadLayout& layout, PageId id, size_t head) const {
     return page(id) + 2 * head * layout.values_offset;

@@ -2,20 +2,20 @@
 
 #include <algorithm>
 
-#include "base/math.h"
 #include "cpu/attention_ops.h"
 #include "cpu/fast_network.h"
 #include "cpu/matmuls.h"
 #include "cpu/mixture.h"
 #include "cpu/recurrence.h"
-#include "cpu/steps.h"
+
 #include "cpu/weights.h"
 #include "graph/work.h"
+#include "runtime/steps.h"
 
 namespace sluice::cpu {
 namespace {
 
-class CpuExecutor final : public Executor {
+class CpuExecutor final : public HostExecutor {
  public:
   CpuExecutor(const Graph& graph, const WeightSource& source, const ExecutorSettings& settings,
               const Kernels& kernels)
@@ -36,7 +36,7 @@ class CpuExecutor final : public Executor {
 
   std::span<const float> run(const Batch& batch) override {
     begin(batch);
-    for (const Step& step : steps_) {
+    for (const FusedStep& step : steps_) {
       const double start = profile_ ? profile_->now() : 0;
       if (step.products.empty()) {
         frame_.select(step.last);
@@ -61,6 +61,10 @@ class CpuExecutor final : public Executor {
     std::fill_n(cache_.page(page), layout().bytes, std::byte{0});
   }
 
+  void read_page(size_t layer, PageId page, std::span<float> slots) const override {
+    cache_.load(graph_.layers[layer].cache, page, slots);
+  }
+
   const PageLayout& layout() const override { return cache_.layout(); }
 
   void export_page(PageId page, std::span<std::byte> into) const override {
@@ -69,6 +73,7 @@ class CpuExecutor final : public Executor {
 
   void import_page(PageId page, std::span<const std::byte> from) override {
     std::ranges::copy(from, cache_.page(page));
+    attention_.touch(page);
   }
 
  private:
@@ -81,7 +86,7 @@ class CpuExecutor final : public Executor {
 
   void begin(const Batch& batch) {
     frame_.begin(batch);
-    attention_.begin_step();
+    attention_.begin_step(batch);
     crossings_.clear();
     for (const Row& row : frame_.rows()) {
       const RowGroup& group = *row.group;
@@ -110,7 +115,7 @@ class CpuExecutor final : public Executor {
   }
 
   // For the ops that do not time their own parts.
-  void account(const Step& step, double start) {
+  void account(const FusedStep& step, double start) {
     std::vector<NodeId> nodes;
     for (const FusedLinear& fused : step.products) {
       if (fused.gate) nodes.push_back(*fused.gate);
@@ -139,14 +144,7 @@ class CpuExecutor final : public Executor {
     const size_t half = rotary.frequencies.size();
     turns.resize(frame_.rows().size() * 2 * half);
     frame_.each_row([&](const Row& row) {
-      const auto position =
-          static_cast<float>(row.position() - row.position() % rotary.position_unit);
-      float* out = &turns[row.in_batch * 2 * half];
-      for (size_t i = 0; i < half; ++i) {
-        const SineCosine turn = sine_cosine(position * rotary.frequencies[i]);
-        out[i] = static_cast<float>(turn.cosine) * rotary.scale;
-        out[half + i] = static_cast<float>(turn.sine) * rotary.scale;
-      }
+      rotary.write_turns(row.position(), &turns[row.in_batch * 2 * half]);
     });
   }
 
@@ -363,7 +361,7 @@ class CpuExecutor final : public Executor {
   Matmuls matmuls_;
   ExpertMixer mixer_;
   Recurrence recurrence_;
-  std::vector<Step> steps_;
+  std::vector<FusedStep> steps_;
   Frame frame_;
   AttentionOps attention_;
   std::vector<float> shares_;
@@ -377,8 +375,9 @@ class CpuExecutor final : public Executor {
 
 }  // namespace
 
-std::unique_ptr<Executor> make_executor(const Graph& graph, const WeightSource& source,
-                                        const ExecutorSettings& settings, const Kernels& kernels) {
+std::unique_ptr<HostExecutor> make_executor(const Graph& graph, const WeightSource& source,
+                                            const ExecutorSettings& settings,
+                                            const Kernels& kernels) {
   return std::make_unique<CpuExecutor>(graph, source, settings, kernels);
 }
 

@@ -9,7 +9,8 @@
 namespace sluice::cpu {
 
 // Loads the weights. `graph` must outlive the executor.
-std::unique_ptr<Executor> make_executor(const Graph& graph, const WeightSource& source,
-                                        const ExecutorSettings& settings, const Kernels& kernels);
+std::unique_ptr<HostExecutor> make_executor(const Graph& graph, const WeightSource& source,
+                                            const ExecutorSettings& settings,
+                                            const Kernels& kernels);
 
 }  // namespace sluice::cpu

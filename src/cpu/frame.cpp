@@ -11,25 +11,13 @@ Frame::Frame(const Graph& graph, size_t max_rows, ThreadPool& pool)
 void Frame::begin(const Batch& batch) {
   batch_ = &batch;
   demand_.emplace(graph_, batch);
-  rows_.clear();
+  rows_ = every_row(batch);
   logit_count_ = 0;
-  for (const RowGroup& group : batch.groups) {
-    for (size_t i = 0; i < group.rows(); ++i) rows_.push_back({&group, i, rows_.size()});
-    logit_count_ += group.logit_rows * graph_.vocabulary();
-  }
+  for (const RowGroup& group : batch.groups) logit_count_ += group.logit_rows * graph_.vocabulary();
   invariant(rows_.size() <= max_rows_, "a batch has too many rows");
   logits_.reserve(logit_count_ * sizeof(float));
 }
 
-void Frame::select(NodeId node) {
-  rows_.clear();
-  size_t first = 0;
-  for (size_t g = 0; g < batch_->groups.size(); ++g) {
-    const RowGroup& group = batch_->groups[g];
-    for (size_t i = group.rows() - demand_->rows(node, g); i < group.rows(); ++i)
-      rows_.push_back({&group, i, first + i});
-    first += group.rows();
-  }
-}
+void Frame::select(NodeId node) { demand_->list_rows(*batch_, node, rows_); }
 
 }  // namespace sluice::cpu

@@ -9,18 +9,7 @@
 
 namespace sluice::cpu {
 
-// A row keeps its place in every buffer, whether or not its neighbours are computed.
-struct Row {
-  const RowGroup* group;
-  size_t in_group;
-  size_t in_batch;
-
-  size_t position() const { return group->positions[in_group]; }
-  size_t slot(size_t layer) const { return group->layers[layer].slots.at(in_group); }
-  const PageTable& table(size_t layer) const { return group->layers[layer].table; }
-  PageId page(size_t layer) const { return table(layer).page_of(slot(layer)); }
-  bool is_last() const { return in_group + 1 == group->rows(); }
-};
+using Row = BatchRow;
 
 // The nodes' values during a step, and the rows that the current node computes.
 class Frame {

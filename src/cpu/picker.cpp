@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "memory/picking.h"
 #include "memory/select.h"
 
 namespace sluice::cpu {
@@ -23,7 +24,7 @@ Picker::Picker(const Pick& op, size_t query_width, const PageIndex& index, const
       kernels_(kernels),
       pool_(pool),
       head_width_(query_width / index.shape.heads),
-      vectors_((op.scorer == Scorer::bound ? 2 : 1) * head_width_ / index.shape.width),
+      vectors_(vector_count(op, index.shape, query_width)),
       signs_(op.scorer == Scorer::bound ? 1 : 2) {}
 
 size_t Picker::scored_pages(const PickRow& row) const {
@@ -32,19 +33,9 @@ size_t Picker::scored_pages(const PickRow& row) const {
 
 Picker::Query Picker::query(const PickRow& row, size_t head) const {
   const size_t width = index_.shape.width;
-  const float* given = row.queries + head * head_width_;
-  Query query{.values = {given, given + head_width_},
-              .scores = std::vector<double>(entries_of(row) - op_.last_kept)};
-  if (op_.scorer == Scorer::bound) {
-    // A negative value meets the least key, and a positive one the greatest.
-    query.values.resize(vectors_ * width);
-    for (size_t v = 0, dim = width / 2; v < vectors_; ++v) {
-      for (size_t i = 0; i < dim; ++i) {
-        query.values[v * width + i] = std::max(-given[v * dim + i], 0.0f);
-        query.values[v * width + dim + i] = std::max(given[v * dim + i], 0.0f);
-      }
-    }
-  }
+  Query query{
+      .values = query_vectors(op_, index_.shape, {row.queries + head * head_width_, head_width_}),
+      .scores = std::vector<double>(entries_of(row) - op_.last_kept)};
   if (row.weights) query.weights.assign(row.weights, row.weights + vectors_);
   if (index_.in_floats) return query;
 
@@ -150,11 +141,7 @@ std::vector<uint32_t> Picker::select(const PickRow& row, const Query& query) con
           ? at_least(softmax(open, query.step / std::sqrt(index_.shape.width)), *op_.threshold)
           : top_k(open, op_.budget / index_.shape.entry_slots - op_.first_kept - op_.last_kept);
   for (uint32_t& entry : picked) entry += op_.first_kept;
-  for (uint32_t entry = 0; entry < op_.first_kept; ++entry) picked.push_back(entry);
-  for (size_t entry = query.scores.size(); entry < entries_of(row); ++entry)
-    picked.push_back(entry);
-  std::ranges::sort(picked);
-  return picked;
+  return with_kept(op_, std::move(picked), entries_of(row));
 }
 
 void Picker::run_together(std::span<const PickRow* const> rows, Profile* profile) const {
@@ -189,11 +176,9 @@ void Picker::run_together(std::span<const PickRow* const> rows, Profile* profile
 }
 
 void Picker::run(std::span<const PickRow> rows, Profile* profile) const {
-  const size_t covered =
-      op_.threshold ? op_.first_kept + op_.last_kept : op_.budget / index_.shape.entry_slots;
   std::vector<const PickRow*> picking;
   for (const PickRow& row : rows) {
-    if (entries_of(row) > covered) picking.push_back(&row);
+    if (must_pick(op_, index_.shape, row.slot)) picking.push_back(&row);
   }
   for (size_t i = 0; i < picking.size(); i += rows_together)
     run_together(std::span(picking).subspan(i, std::min(rows_together, picking.size() - i)),

@@ -9,21 +9,38 @@
 namespace sluice::dataflow {
 namespace {
 
+template <class Shape, class Visit>
+void for_each_selector_field(Shape& shape, Visit visit) {
+  visit("/selector/method", shape.needs.method);
+  visit("/selector/width", shape.needs.width);
+  visit("/selector/vectors", shape.needs.vectors);
+  visit("/selector/signed", shape.needs.is_signed);
+  visit("/selector/rectifies", shape.needs.rectifies);
+  visit("/selector/picks", shape.needs.picks);
+  visit("/selector/lanes", shape.lanes);
+  visit("/selector/port_bits", shape.port_bits);
+  visit("/selector/chip_tokens", shape.chip_tokens);
+  visit("/selector/index_tokens", shape.index_tokens);
+  visit("/selector/sum_rows", shape.sum_rows);
+}
+
 // The one list of the file's fields, for both reading and writing.
 template <class Record, class Visit>
 void for_each_field(Record& manifest, Visit visit) {
   visit("/model", manifest.model);
-  visit("/shape_hash", manifest.shape_hash);
-  visit("/weights_hash", manifest.weights_hash);
   visit("/hardware", manifest.hardware);
   visit("/clock_hz", manifest.clock_hz);
-  visit("/context", manifest.context);
   visit("/identity", manifest.identity);
   visit("/memory/channels", manifest.channels);
   visit("/memory/port_bits", manifest.port_bits);
   visit("/memory/words_a_cycle", manifest.timing.words_a_cycle);
   visit("/memory/latency_cycles", manifest.timing.latency);
   visit("/memory/channel_bytes", manifest.channel_bytes);
+  visit("/rtl", manifest.rtl);
+  if (manifest.selector) return for_each_selector_field(*manifest.selector, visit);
+  visit("/shape_hash", manifest.shape_hash);
+  visit("/weights_hash", manifest.weights_hash);
+  visit("/context", manifest.context);
   visit("/memory/image_bytes", manifest.image_bytes);
   visit("/memory/image_hash", manifest.image_hash);
   for (const auto& [name, place] : {std::pair("residual", &manifest.residual),
@@ -43,7 +60,6 @@ void for_each_field(Record& manifest, Visit visit) {
   visit("/cache/pages", manifest.pages);
   visit("/predicted/row_cycles", manifest.row_cycles);
   visit("/predicted/head_cycles", manifest.head_cycles);
-  visit("/rtl", manifest.rtl);
 }
 
 std::string checksum(const Json& json) { return hex(Digest().then_all(json.dump())); }
@@ -79,6 +95,7 @@ Manifest read_manifest(const std::filesystem::path& folder) {
     const std::string stated = json.at("checksum");
     json.erase("checksum");
     if (!json.at("format").is_null()) manifest.quant = json["format"];
+    if (json.contains("selector")) manifest.selector.emplace();
     for_each_field(manifest, [&](const std::string& field, auto& value) {
       json.at(Json::json_pointer(field)).get_to(value);
     });

@@ -4,6 +4,7 @@
 
 #include "base/digest.h"
 #include "dataflow/design.h"
+#include "dataflow/selector/shape.h"
 #include "runtime/weight_source.h"
 
 namespace sluice::dataflow {
@@ -48,6 +49,9 @@ struct Manifest {
   uint64_t head_cycles = 0;
 
   std::vector<std::string> rtl;  // its files, in order
+
+  // Such a design has no weights and no tensors, and suits any model that needs the same of it.
+  std::optional<SelectorShape> selector;
 };
 
 std::string to_text(const Manifest& manifest);

@@ -1,6 +1,7 @@
 #include "eval/design_report.h"
 
 #include <nlohmann/json.hpp>
+#include <numeric>
 
 #include "dataflow/emit/resources.h"
 #include "dataflow/figures.h"
@@ -43,13 +44,6 @@ struct Load {
   std::vector<double> shares;  // of the time, in which each kernel works
   size_t bottleneck = 0;
 };
-
-Json json_of(const Resources& resources) {
-  Json json;
-  for (const auto& [name, key, member] : plan::resource_kinds)
-    json[std::string(key)] = static_cast<uint64_t>(std::ceil(resources.*member));
-  return json;
-}
 
 Json json_of(const DesignSpeed& speed) {
   return {{"ttft_ms", speed.ttft_ms()},
@@ -146,11 +140,9 @@ Table summary_of(const Compiled& compiled) {
   return rows;
 }
 
-Table resource_table(const Design& design) {
-  const Resources total = resources_of(design);
-  const Resources& board = design.board.fabric.resources;
+Table resource_table(const std::vector<Resources>& dies, const Resources& board) {
+  const Resources total = std::reduce(dies.begin(), dies.end());
   Table rows = {with_resources({"Predicted"}, nullptr)};
-  const std::vector<Resources> dies = resources_by_die(design);
   for (size_t i = 0; dies.size() > 1 && i < dies.size(); ++i)
     rows.push_back(with_resources({fmt::format("Die {}", i)}, &dies[i]));
   rows.push_back(with_resources({"In all"}, &total));
@@ -161,18 +153,37 @@ Table resource_table(const Design& design) {
   return rows;
 }
 
+Table resource_table(const Compiled& compiled) {
+  const Design& design = compiled.searched.design;
+  return resource_table(resources_by_die(design), design.board.fabric.resources);
+}
+
+Json to_json(const Resources& resources) {
+  Json json;
+  for (const auto& [name, key, member] : plan::resource_kinds)
+    json[std::string(key)] = static_cast<uint64_t>(std::ceil(resources.*member));
+  return json;
+}
+
+std::string design_summary(const Table& summary, const Table& resources) {
+  std::string body = fmt::format("<!-- Design format {} --><dl>", dataflow::design_version);
+  for (const auto& row : summary)
+    body += fmt::format("<dt>{}</dt><dd>{}</dd>", html::escaped(row[0]), html::escaped(row[1]));
+  return body + "</dl><h2>Resources</h2>" + html::table(resources);
+}
+
 Json to_json(const Compiled& compiled) {
   const Design& design = compiled.searched.design;
   const auto bytes = intermediate_bytes(design);
   const Resources total = resources_of(design);
-  Json json = {{"resources", json_of(total)},
+  Json json = {{"resources", to_json(total)},
                {"fits", total.fits_in(design.board.fabric.resources * dataflow::usable_share)},
                {"ttft_ms", best_known(compiled).ttft_ms()},
                {"decode_tokens_per_s", best_known(compiled).tokens_per_s()},
                {"joules_per_token", compiled.watts > 0 ? Json(joules_per_token(compiled)) : Json()},
                {"predicted", json_of(compiled.predicted)},
                {"simulated", compiled.simulated ? json_of(*compiled.simulated) : Json()},
-               {"capacity", json_of(design.board.fabric.resources)},
+               {"capacity", to_json(design.board.fabric.resources)},
                {"bottleneck", design.kernels[Load(compiled).bottleneck].name},
                {"intermediate_bytes",
                 {{"fused", bytes.fused}, {"unfused", bytes.unfused}, {"movers", bytes.movers}}},
@@ -182,17 +193,14 @@ Json to_json(const Compiled& compiled) {
                {"generate", compiled.generate},
                {"compile_seconds", compiled.compile_seconds},
                {"random_weights", compiled.has_random_weights}};
-  for (const Resources& die : resources_by_die(design)) json["dies"].push_back(json_of(die));
+  for (const Resources& die : resources_by_die(design)) json["dies"].push_back(to_json(die));
   return json;
 }
 
 std::string report_of(const Compiled& compiled) {
   const Design& design = compiled.searched.design;
   const Load load(compiled);
-  std::string body = fmt::format("<!-- Design format {} --><dl>", dataflow::design_version);
-  for (const auto& row : summary_of(compiled))
-    body += fmt::format("<dt>{}</dt><dd>{}</dd>", html::escaped(row[0]), html::escaped(row[1]));
-  body += "</dl><h2>Resources</h2>" + html::table(resource_table(design));
+  std::string body = design_summary(summary_of(compiled), resource_table(compiled));
   if (design.board.fabric.dies > 1) {
     body += fmt::format("<p>{} bits of streams and memory buses cross a border between dies.</p>",
                         with_commas(crossing_bits(design)));

@@ -32,8 +32,13 @@ using Table = std::vector<std::vector<std::string>>;
 
 std::string title_of(const Compiled& compiled);
 Table summary_of(const Compiled& compiled);
-Table resource_table(const dataflow::Design& design);
+Table resource_table(const Compiled& compiled);
 Json to_json(const Compiled& compiled);
 std::string report_of(const Compiled& compiled);
+
+// For any kind of design.
+Table resource_table(const std::vector<plan::Resources>& dies, const plan::Resources& board);
+Json to_json(const plan::Resources& resources);
+std::string design_summary(const Table& summary, const Table& resources);
 
 }  // namespace sluice

@@ -3,8 +3,18 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/math.h"
 
 namespace sluice {
+
+void Rotary::write_turns(size_t position, float* turns) const {
+  const auto rounded = static_cast<float>(position - position % position_unit);
+  for (size_t i = 0; i < frequencies.size(); ++i) {
+    const SineCosine turn = sine_cosine(rounded * frequencies[i]);
+    turns[i] = static_cast<float>(turn.cosine) * scale;
+    turns[frequencies.size() + i] = static_cast<float>(turn.sine) * scale;
+  }
+}
 
 NodeId Graph::residual_at(NodeId cut) const {
   const auto layer = std::ranges::find_if(layers, [&](const Layer& candidate) {
@@ -22,7 +32,7 @@ std::optional<size_t> Graph::position_limit() const {
 }
 
 size_t Graph::dense_slots() const {
-  size_t slots = SIZE_MAX;
+  size_t slots = answers_elsewhere ? 0 : SIZE_MAX;
   for (const Node& node : nodes) {
     const auto* op = std::get_if<Pick>(&node.op);
     if (op && !op->in_prompts) slots = std::min(slots, op->threshold ? 0 : op->budget);

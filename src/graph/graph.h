@@ -44,6 +44,9 @@ struct Rotary {
   float scale = 1;
   uint32_t position_unit = 1;  // positions are first rounded down to a multiple of this
 
+  // Writes the cosines, and then the sines.
+  void write_turns(size_t position, float* turns) const;
+
   bool operator==(const Rotary&) const = default;
 };
 
@@ -115,6 +118,8 @@ struct Graph {
   std::vector<size_t> drop_layers;
   double keep_mass = 1;
   bool has_measured_dropping = false;
+
+  bool answers_elsewhere = false;  // an answer's rows run on a device with another arithmetic
 
   NodeId logits() const { return nodes.size() - 1; }
   size_t vocabulary() const { return nodes.back().width; }

@@ -10,15 +10,10 @@
 namespace sluice {
 
 float encode_entry(std::span<const float> values, Rounding rounding, int8_t* codes) {
-  const auto finite = [](float x) { return std::isfinite(x) ? x : 0; };
-  float top = 1e-30f;
-  for (const float value : values) top = std::max(top, std::abs(finite(value)));
-  const auto step = std::bit_cast<float>((std::bit_cast<uint32_t>(top / 127) | 0xFFFF) + 1);
-  for (const float value : values) {
-    const double steps = double{finite(value)} / step;
-    *codes++ =
-        static_cast<int8_t>(rounding == Rounding::up ? std::ceil(steps) : std::floor(steps + 0.5));
-  }
+  float top = 0;
+  for (const float value : values) top = std::max(top, entry_magnitude(value));
+  const float step = entry_step(top);
+  for (const float value : values) *codes++ = entry_code(value, step, rounding);
   return step;
 }
 
@@ -45,17 +40,29 @@ void VectorIndex::drop_oldest() {
 }
 
 std::vector<double> VectorIndex::scores(std::span<const float> query) const {
+  std::vector<uint32_t> all(size());
+  std::iota(all.begin(), all.end(), 0);
+  return scores(query, all);
+}
+
+std::vector<double> VectorIndex::scores(std::span<const float> query,
+                                        std::span<const uint32_t> entries) const {
   invariant(query.size() == width_, "a query does not suit its index");
   std::vector<int8_t> codes(width_);
   const double step = encode_entry(query, Rounding::nearest, codes.data());
-  std::vector<double> all(size());
-  for (size_t i = 0; i < all.size(); ++i) {
-    all[i] = in_floats_
-                 ? std::inner_product(query.begin(), query.end(), &values_[i * width_], 0.0)
-                 : step * steps_[i] *
-                       std::inner_product(codes.begin(), codes.end(), &codes_[i * width_], 0);
-  }
+  std::vector<double> all(entries.size());
+  std::ranges::transform(entries, all.begin(), [&](size_t i) {
+    return in_floats_ ? std::inner_product(query.begin(), query.end(), &values_[i * width_], 0.0)
+                      : step * steps_[i] *
+                            std::inner_product(codes.begin(), codes.end(), &codes_[i * width_], 0);
+  });
   return all;
+}
+
+void VectorIndex::write(size_t entry, const EntrySelector::Place& place) const {
+  const uint16_t upper_half = std::bit_cast<uint32_t>(steps_.at(entry)) >> 16;
+  std::memcpy(place.codes, &codes_.at(entry * width_), width_);
+  std::memcpy(place.step, &upper_half, sizeof upper_half);
 }
 
 }  // namespace sluice

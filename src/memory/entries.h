@@ -4,11 +4,10 @@
 #include <span>
 #include <vector>
 
-// Index entries and queries are 8-bit codes times a step that has 8 significant bits. A score is
-// then exact in a double, so every device ranks alike.
-namespace sluice {
+#include "memory/entry_codes.h"
+#include "memory/selector.h"
 
-enum class Rounding : uint8_t { nearest, up };
+namespace sluice {
 
 // Writes a code within ±127 for each value, and returns their step.
 float encode_entry(std::span<const float> values, Rounding rounding, int8_t* codes);
@@ -25,6 +24,10 @@ class VectorIndex {
   size_t size() const { return steps_.size(); }
   size_t bytes() const { return codes_.size() + sizeof(float) * values_.size(); }
   std::vector<double> scores(std::span<const float> query) const;
+  std::vector<double> scores(std::span<const float> query, std::span<const uint32_t> entries) const;
+
+  // Of 8-bit entries.
+  void write(size_t entry, const EntrySelector::Place& place) const;
 
  private:
   size_t width_;

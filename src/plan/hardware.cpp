@@ -25,9 +25,7 @@ constexpr Kind kinds[] = {
     {"arm", {{false, "Sluice runs here, but its Arm kernels have not been timed on hardware."}}},
     {"apple", {{true, "Sluice cannot run on this device: it has no executor for Apple's GPUs."}}},
     {"nvidia",
-     {{true,
-       "Sluice cannot run on this device: it has no executor for NVIDIA's GPUs. It would use only "
-       "the CPU beside it."}}},
+     {{false, "Sluice's executor for it, --device cuda, is compiled and has never run."}}},
     {"amd-gpu", {{true, "Sluice cannot run on this device: it has no executor for AMD's GPUs."}}},
     {"fpga",
      {{true,

@@ -1,6 +1,7 @@
 #include "retrieval/bm25.h"
 
 #include <algorithm>
+#include <atomic>
 #include <numeric>
 
 #include "base/math.h"
@@ -54,7 +55,8 @@ Bm25::Impacts Bm25::impacts_of(std::span<const Posting> postings) const {
     values[is_common ? passage : i] = value;
     most = std::max(most, value);
   }
-  return {postings.size(), std::move(passages), std::move(values), most};
+  static std::atomic<uint64_t> made = 0;
+  return {postings.size(), std::move(passages), std::move(values), most, ++made};
 }
 
 void Bm25::drop_candidates_below(uint64_t least) {
@@ -84,7 +86,7 @@ void Bm25::add_candidates(const Term& term, uint64_t least) {
 }
 
 void Bm25::add_to_candidates(const Term& term) {
-  const auto& [count, passages, values, most] = *term.impacts;
+  const auto& [count, passages, values, most, id] = *term.impacts;
   if (term.impacts->is_table() || candidates_.size() * look_up_cost < count) {
     for (const uint32_t passage : candidates_) sums_[passage] += impact_on(term, passage);
     reads_ += candidates_.size();
@@ -147,6 +149,21 @@ std::vector<Hit> Bm25::best(std::vector<Term> terms, size_t count, Profile* prof
   for (size_t i = 0; i < scores.size(); ++i) scores[i] = finalists[i].second * unit;
   std::vector<Hit> hits;
   for (const uint32_t i : top_k(scores, count)) hits.push_back({finalists[i].first, scores[i]});
+  return hits;
+}
+
+std::vector<Hit> Bm25::best_on(PassageSelector& selector, std::span<const Term> terms, size_t count,
+                               Profile* profile) const {
+  const Timed timed(profile, MemoryStep::score, "offload");
+  std::vector<PassageSelector::Term> sent;
+  for (const auto& [impacts, repeats] : terms)
+    sent.push_back({impacts->id, impacts->passages, impacts->values, repeats});
+  std::vector<Hit> hits;
+  for (const uint32_t passage : selector.best(sent, passage_limit(), count)) {
+    uint64_t sum = 0;
+    for (const Term& term : terms) sum += term.impacts->count > 0 ? impact_on(term, passage) : 0;
+    hits.push_back({passage, sum * unit});
+  }
   return hits;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "memory/profile.h"
+#include "memory/selector.h"
 #include "retrieval/index_format.h"
 
 namespace sluice {
@@ -20,6 +21,7 @@ class Bm25 {
         passages;  // rising; none for a common term, which has a value for every one
     std::vector<uint32_t> values;
     uint32_t most = 0;
+    uint64_t id = 0;  // that no others have in this process
 
     bool is_table() const { return passages.empty(); }
   };
@@ -38,6 +40,10 @@ class Bm25 {
   // Exactly the best passages that have any of the terms, though it reads only part of a common
   // term's list. This is the MaxScore method.
   std::vector<Hit> best(std::vector<Term> terms, size_t count, Profile* profile);
+
+  // The same, picked by another device.
+  std::vector<Hit> best_on(PassageSelector& selector, std::span<const Term> terms, size_t count,
+                           Profile* profile) const;
 
  private:
   void drop_candidates_below(uint64_t least);

@@ -40,7 +40,8 @@ const Bm25::Impacts* Index::impacts_of(const std::string& term) {
   return &(impacts_[term] = bm25_.impacts_of(postings));
 }
 
-std::vector<Passage> Index::by_words(std::string_view query, size_t count, Profile* profile) {
+std::vector<Passage> Index::by_words(std::string_view query, size_t count, Profile* profile,
+                                     PassageSelector* selector) {
   query.remove_prefix(
       character_start(query, query.size() - std::min(query.size(), max_query_bytes)));
   const std::lock_guard lock(mutex_);
@@ -53,6 +54,9 @@ std::vector<Passage> Index::by_words(std::string_view query, size_t count, Profi
       if (const Bm25::Impacts* impacts = impacts_of(term)) terms.push_back({impacts, times});
     }
   }
+  // A server's client may ask for more passages than the selector was compiled to keep.
+  if (selector && count <= selector->most_picks() && selector->pays(bm25_.passage_limit(), 1))
+    return passages_at(bm25_.best_on(*selector, terms, count, profile), profile);
   return passages_at(bm25_.best(std::move(terms), count, profile), profile);
 }
 

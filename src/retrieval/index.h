@@ -22,7 +22,8 @@ class Index {
   const std::string& embedder() const { return embedder_; }
 
   // Each gives the best first. Only the last `max_query_bytes` of a query count.
-  std::vector<Passage> by_words(std::string_view query, size_t count, Profile* profile = nullptr);
+  std::vector<Passage> by_words(std::string_view query, size_t count, Profile* profile = nullptr,
+                                PassageSelector* selector = nullptr);
   std::vector<Passage> by_meaning(std::span<const float> query, size_t count,
                                   Profile* profile = nullptr);
 

@@ -9,8 +9,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr size_t most_note_tokens = 1024;
-constexpr size_t most_chunk_tokens = 5000;
 constexpr size_t least_chunk_tokens = 32;
 
 // More than a token has on average, in any text.
@@ -19,9 +17,7 @@ constexpr size_t bytes_a_token = 8;
 class NoteTaker {
  public:
   NoteTaker(Inquiry& inquiry, Session& session, std::optional<size_t> budget)
-      : inquiry_(inquiry),
-        session_(session),
-        note_tokens_(budget.value_or(std::min(most_note_tokens, inquiry.context() / 8))) {
+      : inquiry_(inquiry), session_(session), note_tokens_(note_tokens(inquiry.context(), budget)) {
     // A step has the old notes, a chunk and the new notes.
     const size_t taken = step_for("").prompt.size() + 2 * note_tokens_ + least_chunk_tokens / 2;
     if (taken + least_chunk_tokens > inquiry.context()) {

@@ -14,7 +14,7 @@ std::vector<Passage> Retriever::find(const std::string& query, size_t count) con
   if (embedder) meaning = embedder->embed({&query, 1}).vectors[0];
   std::vector<std::vector<Passage>> lists;
   for (const auto& index : indices) {
-    lists.push_back(index->by_words(query, wanted, profile));
+    lists.push_back(index->by_words(query, wanted, profile, selector));
     if (embedder) lists.push_back(index->by_meaning(meaning, wanted, profile));
   }
   std::vector<Passage> candidates = interleaved(std::move(lists));

@@ -16,6 +16,7 @@ struct Retriever {
   Encoder* embedder = nullptr;
   Encoder* reranker = nullptr;
   Profile* profile = nullptr;
+  PassageSelector* selector = nullptr;
 };
 
 }  // namespace sluice

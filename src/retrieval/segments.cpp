@@ -1,10 +1,8 @@
 #include "retrieval/segments.h"
 
 #include <cmath>
-#include <deque>
 #include <numeric>
 
-#include "memory/entries.h"
 #include "memory/select.h"
 
 namespace sluice {
@@ -29,11 +27,6 @@ std::vector<float> embedding_of(std::span<const Token> tokens, const std::vector
 }
 
 }  // namespace
-
-struct SegmentMemory::Memories {
-  VectorIndex keys;
-  std::deque<Vector> embeddings;
-};
 
 SegmentMemory::SegmentMemory(const Config& config, const Graph& graph)
     : in_floats_(graph.scores_in_floats()) {
@@ -75,37 +68,36 @@ SegmentMemory::Vector SegmentMemory::projected(const Vector& matrix, const Vecto
   return out;
 }
 
-SegmentMemory::Vector SegmentMemory::recall(const Memories& memories,
+SegmentMemory::Vector SegmentMemory::recall(const SegmentStore& memories,
                                             std::span<const Token> segment,
                                             Session& session) const {
-  if (memories.embeddings.empty()) return marker_;
+  if (memories.size() == 0) return marker_;
   const Vector summary = embedding_of(segment.first(std::min(summary_length_, segment.size())),
                                       marker_, session, MemoryStep::score);
-  std::vector<double> scores;
+  SegmentStore::Recalled found;
   {
     Timed timed(session.profile, MemoryStep::score, "inner_product");
-    scores = memories.keys.scores(projected(query_matrix_, summary, timed));
-    timed.flops += 2.0 * scores.size() * key_width_;
-    timed.bytes += memories.keys.bytes();
+    found = memories.best(projected(query_matrix_, summary, timed), top_k_);
+    timed.flops += 2.0 * memories.size() * key_width_;
+    timed.bytes += memories.key_bytes();
   }
   Timed timed(session.profile, MemoryStep::select, "weighted_sum");
-  const std::vector<uint32_t> best = top_k(scores, top_k_);
-  std::vector<double> kept(best.size());
-  for (size_t i = 0; i < best.size(); ++i) kept[i] = scores[best[i]];
+  const auto& [best, kept] = found;
   const std::vector<double> shares = softmax(kept, 1 / std::sqrt(key_width_));
   Vector recalled(marker_.size());
   for (size_t i = 0; i < best.size(); ++i) {
     for (size_t j = 0; j < recalled.size(); ++j)
-      recalled[j] += static_cast<float>(shares[i]) * memories.embeddings[best[i]][j];
+      recalled[j] += static_cast<float>(shares[i]) * memories.embedding(best[i])[j];
   }
   timed.flops = 2.0 * best.size() * recalled.size();
   timed.bytes = 2 * timed.flops;
   return recalled;
 }
 
-void SegmentMemory::answer(Request request, Session& session) const {
+void SegmentMemory::answer(Request request, Session& session, EntrySelector* selector) const {
   const std::vector<Token> prompt = std::move(request.prompt);
-  Memories memories{{key_width_, in_floats_}};
+  SegmentStore memories(key_width_, in_floats_, capacity_,
+                        selector && selector->pays(prompt.size(), 1) ? selector : nullptr);
   // The first segment is the short one, so that the last has the whole question.
   for (size_t begin = 0, end = (prompt.size() - 1) % length_ + 1;;
        begin = std::exchange(end, end + length_)) {
@@ -124,12 +116,10 @@ void SegmentMemory::answer(Request request, Session& session) const {
         return true;
       });
     }
-    memories.embeddings.push_back(embedding_of(read, recalled, session, MemoryStep::prepare));
+    Vector embedding = embedding_of(read, recalled, session, MemoryStep::prepare);
     Timed timed(session.profile, MemoryStep::prepare, "project_memory");
-    memories.keys.add(projected(key_matrix_, memories.embeddings.back(), timed));
-    if (memories.embeddings.size() <= capacity_) continue;
-    memories.embeddings.pop_front();
-    memories.keys.drop_oldest();
+    const Vector key = projected(key_matrix_, embedding, timed);
+    memories.add(key, std::move(embedding));
   }
 }
 

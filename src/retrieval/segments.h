@@ -1,7 +1,10 @@
 #pragma once
 
 #include "formats/config.h"
+#include "memory/selector.h"
+#include "plan/pipelines.h"
 #include "retrieval/method.h"
+#include "retrieval/segment_store.h"
 #include "runtime/weight_source.h"
 
 namespace sluice {
@@ -18,14 +21,19 @@ class SegmentMemory {
   // The most of a prompt that is in the context at once.
   size_t window() const { return length_ + overlap_ + 2; }
 
-  void answer(Request request, Session& session) const;
+  plan::SegmentSizes sizes() const {
+    return {length_, summary_length_, capacity_, top_k_, key_width_};
+  }
+
+  // With a selector, that picks the memories to recall.
+  void answer(Request request, Session& session, EntrySelector* selector) const;
 
  private:
   using Vector = std::vector<float>;
-  struct Memories;
 
   Vector projected(const Vector& matrix, const Vector& x, Timed& timed) const;
-  Vector recall(const Memories& memories, std::span<const Token> segment, Session& session) const;
+  Vector recall(const SegmentStore& memories, std::span<const Token> segment,
+                Session& session) const;
 
   size_t length_;
   size_t overlap_;

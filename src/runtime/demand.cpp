@@ -23,6 +23,25 @@ void check(const Graph& graph, const RowGroup& group) {
 
 }  // namespace
 
+std::vector<BatchRow> every_row(const Batch& batch) {
+  std::vector<BatchRow> rows;
+  for (const RowGroup& group : batch.groups) {
+    for (size_t i = 0; i < group.rows(); ++i) rows.push_back({&group, i, rows.size()});
+  }
+  return rows;
+}
+
+void Demand::list_rows(const Batch& batch, NodeId node, std::vector<BatchRow>& into) const {
+  into.clear();
+  size_t first = 0;
+  for (size_t g = 0; g < groups_; ++g) {
+    const RowGroup& group = batch.groups[g];
+    for (size_t i = group.rows() - rows(node, g); i < group.rows(); ++i)
+      into.push_back({&group, i, first + i});
+    first += group.rows();
+  }
+}
+
 Demand::Demand(const Graph& graph, const Batch& batch)
     : groups_(batch.groups.size()), rows_(graph.nodes.size() * groups_) {
   for (size_t g = 0; g < groups_; ++g) {

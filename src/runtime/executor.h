@@ -6,6 +6,7 @@
 
 namespace sluice {
 
+class EntrySelector;
 class Profile;
 class ThreadPool;
 
@@ -15,7 +16,8 @@ struct ExecutorSettings {
   size_t max_rows = 0;  // in a batch
   size_t threads = 1;
   Profile* profile = nullptr;
-  ThreadPool* pool = nullptr;  // to work on, in place of `threads` of its own
+  ThreadPool* pool = nullptr;         // to work on, in place of `threads` of its own
+  EntrySelector* selector = nullptr;  // for Pick nodes
 };
 
 // The bytes of the cache's pages, in the executor's own layout.
@@ -45,6 +47,13 @@ class Executor : public PageStore {
   // has, for each slot of the page, the keys of all heads and then their values. A recurrent layer
   // has no slots, and its page is cleared.
   virtual void fill_page(size_t layer, PageId page, std::span<const float> slots) = 0;
+};
+
+// One whose cache can be handed to an executor with another layout.
+class HostExecutor : public Executor {
+ public:
+  // As fill_page() takes them, but only the page's first slots, as many as there is room for.
+  virtual void read_page(size_t layer, PageId page, std::span<float> slots) const = 0;
 };
 
 }  // namespace sluice

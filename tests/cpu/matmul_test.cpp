@@ -1,12 +1,10 @@
-#include <cmath>
 #include <cstring>
 
 #include "base/buffer.h"
 #include "base/sizes.h"
 #include "cpu/packing.h"
+#include "support/matrices.h"
 #include "support/tiny_model.h"
-#include "tensor/codec.h"
-#include "tensor/half.h"
 
 namespace sluice::cpu {
 namespace {
@@ -17,25 +15,12 @@ constexpr size_t rows = 27;
 
 class Matrix {
  public:
-  // Every byte is byte(i), but for the scales, which must be finite.
   template <class Byte>
   Matrix(Format format, Byte byte)
       : format_(format),
         stride_(row_bytes(format, columns)),
-        stored_(outputs * stride_),
+        stored_(stored_blocks(format, outputs * columns, byte)),
         packed_(round_up(outputs, lanes) * stride_) {
-    for (size_t i = 0; i < stored_.size(); ++i) stored_[i] = static_cast<std::byte>(byte(i));
-    const size_t block_bytes = traits(format).block_bytes;
-    for (size_t at = 0; at < stored_.size(); at += block_bytes) {
-      const float value = random_signed(7, at);
-      const uint16_t halves[] = {to_f16(value), to_f16(random_signed(8, at))};
-      if (!is_quantised(format)) {
-        encode(format, {&value, 1}, &stored_[at]);
-      } else {
-        std::memcpy(&stored_[format == Format::q6_k ? at + block_bytes - 2 : at], halves,
-                    block_bytes % 4 == 0 ? 4 : 2);
-      }
-    }
     for (size_t r = 0; r < outputs; ++r)
       pack_row(format, &stored_[r * stride_], columns, r % lanes, panel(r));
   }
@@ -82,34 +67,13 @@ class Matrix {
   Buffer packed_;
 };
 
-// Each block is whole numbers that reach ±127, times a power of two, so quantising loses nothing.
-// The first rows hold only the extremes.
-std::vector<float> exact_input() {
-  std::vector<float> x(rows * columns);
-  for (size_t i = 0; i < x.size(); ++i) {
-    const size_t row = i / columns;
-    const float extreme = row == 0 || (row > 1 && random_bits(1, i) % 2) ? 127 : -127;
-    const float code = row < 3 || i % 32 == 5 ? extreme : std::round(127 * random_signed(2, i));
-    x[i] = std::ldexp(code, -static_cast<int>(random_bits(3, i / 32) % 4));
-  }
-  return x;
-}
-
 void check(const Matrix& matrix) {
-  const std::vector<float> x = exact_input();
+  const std::vector<float> x = exact_input(rows, columns);
   const std::vector<float> got = matrix.times(scalar::kernels, x, rows);
   for (size_t output = 0; output < outputs; ++output) {
     const std::vector<float> weights = matrix.row(output);
-    for (size_t row = 0; row < rows; ++row) {
-      double exact = 0;
-      double magnitude = 0;
-      for (size_t i = 0; i < columns; ++i) {
-        exact += double{weights[i]} * x[row * columns + i];
-        magnitude += std::abs(weights[i] * x[row * columns + i]);
-      }
-      // One rounding of float for each of a block's two terms, on the sum of the magnitudes.
-      ASSERT_NEAR(got[row * outputs + output], exact, 2.0 * columns / 32 * 0x1p-24 * magnitude);
-    }
+    for (size_t row = 0; row < rows; ++row)
+      expect_product(got[row * outputs + output], weights, &x[row * columns]);
   }
   for (const Isa& isa : runnable_isas()) {
     for (const size_t height : {1, 2, 3, 4, 5, 7, 8, 11, 27}) {

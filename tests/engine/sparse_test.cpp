@@ -3,15 +3,12 @@
 #include "engine/engine.h"
 #include "engine/selection.h"
 #include "eval/prompt_reader.h"
-#include "runtime/reference_executor.h"
 #include "support/tiny_model.h"
 
 namespace sluice {
 namespace {
 
 using testing::ElementsAre;
-using testing::FloatNear;
-using testing::Pointwise;
 
 const Json& golden() {
   static const Json json = read_json(test_data("sparse.json"));
@@ -29,31 +26,6 @@ class Sparse : public testing::TestWithParam<std::string> {
 };
 
 INSTANTIATE_TEST_SUITE_P(, Sparse, testing::Values("llama", "gemma3", "qwen3_5"));
-
-TEST_P(Sparse, KeepsTheTokensAndGivesTheLogitsOfPyTorch) {
-  const Json& expected = golden()[GetParam()];
-  const auto tokens = golden()["tokens"].get<std::vector<Token>>();
-  const size_t length = golden()["prompt_tokens"];
-  Prefill prefill{PrefillMode::sparse, expected["keep_mass"], std::vector<bool>(length)};
-  for (const Json& range : golden()["droppable"])
-    std::fill(prefill.droppable.begin() + range[0], prefill.droppable.begin() + range[1], true);
-  std::vector<uint16_t> depths;
-  for (const Json& run : expected["depth_runs"])
-    depths.insert(depths.end(), run[0].get<size_t>(), run[1].get<uint16_t>());
-
-  const ExecutorSettings settings{Format::f32, test_pages, 100};
-  for (const auto& executor :
-       {model.on_cpu(), make_reference_executor(model.graph, *model.weights, settings)}) {
-    PagePool pool(*executor, test_pages);
-    PromptReader reader({model.graph, *executor, settings}, pool, std::span(tokens).first(length),
-                        prefill);
-    EXPECT_EQ(reader.survival().depths, depths);
-    EXPECT_THAT(reader.logits(),
-                Pointwise(FloatNear(1e-3), expected["first_logits"].get<std::vector<float>>()));
-    EXPECT_THAT(executor->run({{reader.sequence().extend(std::span(tokens).subspan(length), 1)}}),
-                Pointwise(FloatNear(1e-3), expected["last_logits"].get<std::vector<float>>()));
-  }
-}
 
 TEST_P(Sparse, IsDenseWhenAllTheMassIsKept) {
   const auto executor = model.on_cpu(Format::f16);

@@ -6,58 +6,15 @@
 #include "cpu/picker.h"
 #include "engine/engine.h"
 #include "memory/select.h"
-#include "support/tiny_model.h"
+#include "support/memory_models.h"
+#include "support/plain_selector.h"
 
 namespace sluice {
 namespace {
 
 using testing::DoubleNear;
 using testing::ElementsAre;
-using testing::FloatNear;
 using testing::Pointwise;
-
-const Json& golden() {
-  static const Json json = read_json(test_data("memory/expected.json"));
-  return json;
-}
-
-std::vector<Token> golden_tokens() { return golden()["tokens"]; }
-
-// As tests/golden/make_memory.py has it.
-TinyModel model_with(const std::string& method, const std::string& quant) {
-  ModelOptions options{.memory = method == "gate-threshold" ? "gate" : method};
-  if (method == "pages") options.budget = 320;
-  if (method.starts_with("gate") || method == "fast-weights")
-    options.memory_weights = test_data("memory/" + method);
-  return TinyModel(method == "indexer" ? "../memory/deepseek_v32" : "../memory/base", quant,
-                   options);
-}
-
-// The logits of the answer's rows, run so many at a time.
-std::vector<float> answer_logits(const TinyModel& model, Executor& executor, size_t chunk,
-                                 bool picks = true) {
-  const std::vector<Token> tokens = golden_tokens();
-  const size_t prompt = golden()["prompt_tokens"];
-  PagePool pool(executor, test_pages);
-  Sequence sequence(model.graph, pool);
-  executor.run({{sequence.extend(std::span(tokens).first(prompt), 0)}});
-  std::vector<float> all;
-  for (size_t at = prompt; at < tokens.size(); at += chunk) {
-    const auto rows = std::span(tokens).subspan(at, std::min(chunk, tokens.size() - at));
-    std::ranges::copy(executor.run({{sequence.answer(rows, picks)}}), std::back_inserter(all));
-  }
-  return all;
-}
-
-std::vector<double> following(const std::vector<float>& logits, size_t vocabulary) {
-  const std::vector<Token> tokens = golden_tokens();
-  std::vector<double> logprobs(logits.size() / vocabulary - 1);
-  for (size_t i = 0; i < logprobs.size(); ++i) {
-    const auto row = std::span(logits).subspan(i * vocabulary, vocabulary);
-    logprobs[i] = row[tokens[tokens.size() - logprobs.size() + i]] - log_normaliser(row);
-  }
-  return logprobs;
-}
 
 class Method : public testing::TestWithParam<std::string> {};
 
@@ -68,7 +25,19 @@ INSTANTIATE_TEST_SUITE_P(, Method,
 TEST_P(Method, MatchesItsReference) {
   const TinyModel model = model_with(GetParam(), "f32");
   EXPECT_THAT(following(answer_logits(model, *model.on_cpu(), 100), model.graph.vocabulary()),
-              Pointwise(DoubleNear(1e-3), golden()[GetParam()].get<std::vector<double>>()));
+              Pointwise(DoubleNear(1e-3), memory_golden()[GetParam()].get<std::vector<double>>()));
+}
+
+TEST(Indexer, GivesTheSameBitsWithASelector) {
+  const TinyModel model = model_with("indexer", "q8_0");
+  PlainSelector selector(model.graph.layers[0].index.value().width, model.graph.layers.size());
+  const auto offloaded = cpu::make_executor(
+      model.graph, *model.weights,
+      {.kv = Format::f32, .pages = test_pages, .max_rows = 1024, .selector = &selector},
+      *cpu::chosen_isa().kernels);
+  EXPECT_TRUE(
+      same_bits(answer_logits(model, *offloaded, 7), answer_logits(model, *model.on_cpu(), 100)));
+  EXPECT_GT(selector.placed, 0);
 }
 
 // These weights are exact in bf16, so only the scorer differs. It may swap pages that nearly tie.
@@ -79,7 +48,7 @@ TEST(IntegerScores, PickThePagesThatFloatsDo) {
         following(answer_logits(model, *model.on_cpu(), 100), model.graph.vocabulary());
     size_t close = 0;
     for (size_t i = 0; i < got.size(); ++i)
-      close += std::abs(got[i] - golden()[method][i].get<double>()) < 0.03 ? 1 : 0;
+      close += std::abs(got[i] - memory_golden()[method][i].get<double>()) < 0.03 ? 1 : 0;
     EXPECT_GT(close, 0.8 * got.size()) << method;
   }
 }
@@ -120,22 +89,6 @@ TEST_P(Method, GivesTheSameBitsWithAnyThreadsChunksAndInstructionSet) {
   }
 }
 
-using Reply = std::vector<ScoredToken>;
-
-std::vector<Reply> replies_to(Engine& engine, const std::vector<Request>& requests) {
-  std::map<RequestId, Reply> replies;
-  for (const Request& request : requests) engine.submit(request);
-  while (!engine.idle()) {
-    for (const Event& event : engine.step()) {
-      if (event.output) replies[event.id].push_back(event.output->chosen);
-    }
-  }
-  std::vector<Reply> all;
-  all.reserve(replies.size());
-  for (const auto& [id, reply] : replies) all.push_back(reply);
-  return all;
-}
-
 TEST_P(Method, GivesTheSameBitsInACrowdAndFromTheCache) {
   TinyModel model = model_with(GetParam(), "q8_0");
   const Tokenizer tokenizer = model.files.tokenizer();
@@ -170,17 +123,6 @@ TEST_P(Method, GivesTheSameBitsInACrowdAndFromTheCache) {
   Engine cramped(model.graph, tokenizer, *executor, {{pages, 90, 4, pages}});
   EXPECT_EQ(replies_to(cramped, requests), expected);
   EXPECT_GT(cramped.load().preemptions, 0);
-}
-
-TEST(Pages, GiveTheDenseBitsWhileTheBudgetCoversTheContext) {
-  const TinyModel dense = model_with("full", "q8_0");
-  const TinyModel paged = model_with("pages", "q8_0");
-  const std::vector<float> expected = answer_logits(dense, *dense.on_cpu(Format::f16), 7);
-  const std::vector<float> got = answer_logits(paged, *paged.on_cpu(Format::f16), 7);
-  const size_t covered = (320 - golden()["prompt_tokens"].get<size_t>()) * dense.graph.vocabulary();
-  EXPECT_TRUE(same_bits(std::span(got).first(covered), std::span(expected).first(covered)));
-  EXPECT_NE(got[covered], expected[covered]);
-  EXPECT_TRUE(same_bits(answer_logits(paged, *paged.on_cpu(Format::f16), 7, false), expected));
 }
 
 // Seven queries a KV head and five strips of dimensions fill no tile evenly.
@@ -260,25 +202,6 @@ TEST(Pages, ScoreAtLeastWhatAnyOfTheirKeysWould) {
       RC_ASSERT(seed % 2 == 0 || bounds[i] < most[i] + 130 * 0.08 * shape.head_dim);
     }
   }));
-}
-
-TEST(Glimpses, AreThoseOfTransformers) {
-  TinyModel model = model_with("full", "f32");
-  const Tokenizer tokenizer = model.files.tokenizer();
-  const auto executor = model.on_cpu();
-  Engine engine(model.graph, tokenizer, *executor, {{test_pages, 1024, 2}});
-  Request request{.prompt = golden_tokens(), .max_tokens = 1, .wants_entropy = true};
-  request.prompt.resize(golden()["prompt_tokens"]);
-  const Json& expected = golden()["glimpses"];
-  for (const auto& [glimpse, name] :
-       {std::pair{Glimpse::attention, "attention"}, {Glimpse::hidden, "hidden"}}) {
-    request.glimpse = glimpse;
-    engine.submit(request);
-    const Event event = engine.step().at(0);
-    EXPECT_THAT(event.glimpse,
-                Pointwise(FloatNear(1e-4), expected[name].get<std::vector<float>>()));
-    EXPECT_NEAR(event.output->entropy, expected["entropy"].get<double>(), 1e-4);
-  }
 }
 
 TEST(Select, TakesTheBestAndTheLowerOfEquals) {

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <string_view>
 
+#include "base/scratch_folder.h"
 #include "sluice/error.h"
 
 namespace sluice {
@@ -12,19 +13,9 @@ namespace sluice {
 // A path under tests/data.
 std::filesystem::path test_data(std::string_view name);
 
-// An empty folder that is removed with everything in it.
-class TemporaryFolder {
+class TemporaryFolder : public ScratchFolder {
  public:
-  TemporaryFolder();
-  TemporaryFolder(const TemporaryFolder&) = delete;
-  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
-  ~TemporaryFolder();
-
-  const std::filesystem::path& path() const { return path_; }
   std::filesystem::path write(std::string_view name, std::string_view bytes) const;
-
- private:
-  std::filesystem::path path_;
 };
 
 // Matches a function that reports bad input with these words.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 
 #include "api/model_memory.h"
 #include "base/random.h"
@@ -23,8 +24,8 @@ struct TinyModel {
         graph(memory.applied_to(files.graph(quant))),
         weights(memory.weights(graph)) {}
 
-  std::unique_ptr<Executor> on_cpu(Format kv = Format::f32, size_t threads = 2,
-                                   const cpu::Isa& isa = cpu::chosen_isa()) const {
+  std::unique_ptr<HostExecutor> on_cpu(Format kv = Format::f32, size_t threads = 2,
+                                       const cpu::Isa& isa = cpu::chosen_isa()) const {
     return cpu::make_executor(graph, *weights, {kv, test_pages, 1024, threads}, *isa.kernels);
   }
 
@@ -47,6 +48,16 @@ struct TinyModel {
   Graph graph;
   std::unique_ptr<WeightSource> weights;
 };
+
+inline double relative_error(std::span<const float> got, std::span<const float> exact) {
+  double error = 0;
+  double size = 0;
+  for (size_t i = 0; i < exact.size(); ++i) {
+    error += std::pow(got[i] - exact[i], 2);
+    size += std::pow(exact[i], 2);
+  }
+  return std::sqrt(error / size);
+}
 
 inline bool same_bits(std::span<const float> a, std::span<const float> b) {
   return !a.empty() && std::ranges::equal(std::as_bytes(a), std::as_bytes(b));

@@ -88,4 +88,20 @@ SLUICE_INLINE Floats load_values(const HeadLayout& layout, const std::byte* valu
   return stored * splat_f16(values + scale_offset(layout, slot, strip * lanes));
 }
 
+inline void load_kv(const HeadLayout& layout, const std::byte* head, size_t slot, float* key,
+                    float* value) {
+  with_cache_format(layout.format, [&]<Format format> {
+    for (size_t dim = 0; dim < layout.dim; ++dim) {
+      float of_slots[lanes];
+      store(of_slots, load_keys<format>(layout, head, slot / lanes, dim));
+      key[dim] = of_slots[slot % lanes];
+    }
+    for (size_t dim = 0; dim < layout.dim; dim += lanes) {
+      store(value + dim,
+            load_values<format>(layout, head + layout.values_offset, slot, dim / lanes),
+            layout.dim - dim);
+    }
+  });
+}
+
 }  // namespace sluice::cpu::SLUICE_ISA

@@ -116,6 +116,8 @@ struct Kernels {
 
   void (*store_kv)(const HeadLayout& layout, const float* key, const float* value, size_t slot,
                    std::byte* head);
+  void (*load_kv)(const HeadLayout& layout, const std::byte* head, size_t slot, float* key,
+                  float* value);
   // Merges the segment into each query's state. Queries come in order of `begin` and of `end`, and
   // each sees some of the segment.
   void (*attend)(const HeadLayout& layout, const Segment& segment, float scale,

@@ -18,6 +18,7 @@ constexpr Kernels table() {
           .prepare_row = prepare_row,
           .matmul = matmul,
           .store_kv = store_kv,
+          .load_kv = load_kv,
           .attend = attend,
           .attend_picked = attend_picked,
           .merge_states = merge_states,

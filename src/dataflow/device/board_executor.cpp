@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "dataflow/device/design_executor.h"
-#include "dataflow/device/simulator.h"
+#include "dataflow/device/driver.h"
 
 namespace sluice::dataflow {
 namespace {
@@ -11,7 +11,7 @@ namespace {
 class BoardExecutor final : public DesignExecutor {
  public:
   BoardExecutor(const std::filesystem::path& folder, const Manifest& manifest, const Graph& model,
-                const WeightSource& weights, const SimulatorSettings& settings)
+                const WeightSource& weights, const CardSettings& settings)
       : DesignExecutor(model, weights, Format::f16),
         manifest_(manifest),
         on_work_(settings.on_work),
@@ -89,8 +89,8 @@ class BoardExecutor final : public DesignExecutor {
   }
 
   Manifest manifest_;
-  decltype(SimulatorSettings::on_work) on_work_;
-  Simulator board_;
+  decltype(CardSettings::on_work) on_work_;
+  Driver board_;
   std::map<std::pair<size_t, size_t>, PageId> sent_pages_;  // by layer and entry
 };
 
@@ -99,7 +99,7 @@ class BoardExecutor final : public DesignExecutor {
 std::unique_ptr<Executor> make_board_executor(const std::filesystem::path& folder,
                                               const Manifest& manifest, const Graph& graph,
                                               const WeightSource& weights,
-                                              const SimulatorSettings& settings) {
+                                              const CardSettings& settings) {
   return std::make_unique<BoardExecutor>(folder, manifest, graph, weights, settings);
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dataflow/device/circuit.h"
+#include "dataflow/device/card.h"
 #include "runtime/executor.h"
 
 namespace sluice::dataflow {
@@ -9,6 +9,6 @@ namespace sluice::dataflow {
 std::unique_ptr<Executor> make_board_executor(const std::filesystem::path& folder,
                                               const Manifest& manifest, const Graph& graph,
                                               const WeightSource& weights,
-                                              const SimulatorSettings& settings);
+                                              const CardSettings& settings);
 
 }  // namespace sluice::dataflow

@@ -45,9 +45,7 @@ Channel::Channel(const Circuit& circuit, size_t index, const Manifest& manifest,
 }
 
 std::span<std::byte> Channel::bytes(uint64_t address, size_t count) const {
-  if (address > size_ || count > size_ - address)
-    fail("The design went outside its memory. If its files have been changed, compile it again.");
-  return {memory_.get() + address, count};
+  return within({memory_.get(), size_}, address, count);
 }
 
 bool Channel::is_open() { return stalls_ == 0 || random_bits(base_, draws_++) % 100 >= stalls_; }

@@ -1,14 +1,13 @@
 #include "dataflow/device/circuit.h"
 
 #include <dlfcn.h>
-
-#include <cstdlib>
-#include <cstring>
+#include <unistd.h>
 
 #include "base/child.h"
 #include "base/file.h"
+#include "base/scratch_folder.h"
 #include "dataflow/emit/axi.h"
-#include "dataflow/emit/top.h"
+#include "dataflow/emit/shell.h"
 
 namespace sluice::dataflow {
 namespace {
@@ -73,75 +72,57 @@ std::vector<SourceFile> sources_of(const fs::path& folder, const Manifest& manif
 }
 
 // Verilator's makefiles cannot take a space in a path, so nothing is built in the user's folder.
-class Workshop {
- public:
-  Workshop() {
-    std::string name = fs::temp_directory_path() / "sluice-XXXXXX";
-    if (!mkdtemp(name.data())) fail("Cannot make the folder {}: {}.", name, std::strerror(errno));
-    path_ = name;
+fs::path build(const std::vector<SourceFile>& sources, size_t threads, const fs::path& workshop) {
+  std::vector<std::string> words = {"verilator",
+                                    "--cc",
+                                    "--exe",
+                                    "--build",
+                                    "-j",
+                                    std::to_string(threads),
+                                    "-O3",
+                                    "--x-assign",
+                                    "fast",
+                                    "-Wno-fatal",
+                                    "-Wno-lint",
+                                    "-Wno-style",
+                                    "--unroll-count",
+                                    "4096",
+                                    "--output-split",
+                                    "200000",
+                                    "--output-split-cfuncs",
+                                    "2000",
+                                    "-DSLUICE_SIMULATION",
+                                    "--top-module",
+                                    std::string(top_name),
+                                    "--prefix",
+                                    "Vtop",
+                                    "-CFLAGS",
+                                    "-fPIC",
+                                    "-LDFLAGS",
+                                    "-shared",
+                                    "-MAKEFLAGS",
+                                    "OPT_FAST=-O1",
+                                    "-o",
+                                    "simulator.so"};
+  for (const auto& [name, text] : sources) {
+    write_file(workshop / name, text);
+    words.push_back(name);
   }
-  Workshop(const Workshop&) = delete;
-  Workshop& operator=(const Workshop&) = delete;
-  ~Workshop() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
+  const fs::path log = workshop / "log";
+  const std::optional<int> status = run_child(words, workshop, log);
+  if (!status) {
+    fail(
+        "Simulating a design needs Verilator, make and g++. On Debian: apt-get install verilator "
+        "make g++. For a model, emulate:DIR gives the same bits without them.");
   }
-
-  fs::path build(const std::vector<SourceFile>& sources, size_t threads) const {
-    std::vector<std::string> words = {"verilator",
-                                      "--cc",
-                                      "--exe",
-                                      "--build",
-                                      "-j",
-                                      std::to_string(threads),
-                                      "-O3",
-                                      "--x-assign",
-                                      "fast",
-                                      "-Wno-fatal",
-                                      "-Wno-lint",
-                                      "-Wno-style",
-                                      "--unroll-count",
-                                      "4096",
-                                      "--output-split",
-                                      "200000",
-                                      "--output-split-cfuncs",
-                                      "2000",
-                                      "-DSLUICE_SIMULATION",
-                                      "--top-module",
-                                      std::string(top_name),
-                                      "--prefix",
-                                      "Vtop",
-                                      "-CFLAGS",
-                                      "-fPIC",
-                                      "-LDFLAGS",
-                                      "-shared",
-                                      "-MAKEFLAGS",
-                                      "OPT_FAST=-O1",
-                                      "-o",
-                                      "simulator.so"};
-    for (const auto& [name, text] : sources) {
-      write_file(path_ / name, text);
-      words.push_back(name);
-    }
-    const fs::path log = path_ / "log";
-    const std::optional<int> status = run_child(words, path_, log);
-    if (!status) {
-      fail(
-          "Simulating a design needs Verilator, make and g++. On Debian: apt-get install verilator "
-          "make g++. Or use --device emulate:DIR, which gives the same bits.");
-    }
-    if (*status != 0) {
-      constexpr size_t shown_bytes = 1500;
-      const std::string text = read_file(log, max_source_bytes);
-      fail("Verilator could not build the design. It needs make and g++. It said:\n{}",
-           text.substr(text.size() - std::min(text.size(), shown_bytes)));
-    }
-    return path_ / "obj_dir" / "simulator.so";
+  if (*status != 0) {
+    constexpr size_t shown_bytes = 1500;
+    const std::string text = read_file(log, max_source_bytes);
+    fail("Verilator could not build the design. It needs make and g++. It said:\n{}",
+         text.substr(text.size() - std::min(text.size(), shown_bytes)));
   }
-
- private:
-  fs::path path_;
-};
+  return workshop / "obj_dir" / "simulator.so";
+}
 
 // A cache that cannot be written only costs another build.
 void keep(const fs::path& built, const fs::path& kept) {
@@ -153,7 +134,7 @@ void keep(const fs::path& built, const fs::path& kept) {
 }
 
 std::shared_ptr<void> open_library(const std::vector<SourceFile>& sources,
-                                   const SimulatorSettings& settings) {
+                                   const CardSettings& settings) {
   const auto opened = [](const fs::path& path) {
     // Verilator's runtime leaves threads and destructors that outlive a model.
     return dlopen(path.c_str(), RTLD_NOW | RTLD_NODELETE);
@@ -165,8 +146,8 @@ std::shared_ptr<void> open_library(const std::vector<SourceFile>& sources,
   if (!library) {
     if (settings.on_note)
       settings.on_note("Building the design with Verilator, once. A large one takes minutes.");
-    const Workshop workshop;
-    const fs::path built = workshop.build(sources, settings.threads);
+    const ScratchFolder workshop;
+    const fs::path built = build(sources, settings.threads, workshop.path());
     if (!settings.cache.empty()) keep(built, kept);
     library = opened(built);
     if (!library) fail("Cannot load the simulator: {}. Set TMPDIR to another folder.", dlerror());
@@ -181,8 +162,7 @@ Function* function_of(const std::shared_ptr<void>& library, const char* name) {
 
 }  // namespace
 
-Circuit::Circuit(const fs::path& folder, const Manifest& manifest,
-                 const SimulatorSettings& settings)
+Circuit::Circuit(const fs::path& folder, const Manifest& manifest, const CardSettings& settings)
     : library_(open_library(sources_of(folder, manifest), settings)),
       model_(function_of<void*(unsigned)>(library_, "sluice_open")(settings.stalls),
              function_of<void(void*)>(library_, "sluice_close")),

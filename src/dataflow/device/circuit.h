@@ -1,27 +1,15 @@
 #pragma once
 
-#include <filesystem>
-#include <functional>
-#include <memory>
-
-#include "dataflow/manifest.h"
+#include "dataflow/device/card.h"
 
 namespace sluice::dataflow {
-
-struct SimulatorSettings {
-  std::filesystem::path cache;  // where built simulators are kept; empty for nowhere
-  size_t threads = 1;           // for the build
-  unsigned stalls = 0;          // the percentage of time for which each stream is shut, at random
-  std::function<void(std::string_view)> on_note;
-  std::function<void(uint64_t cycles, uint64_t expected)> on_work;
-};
 
 // A design's RTL, built by Verilator and loaded into this process. Its registers and memories start
 // at random.
 class Circuit {
  public:
   Circuit(const std::filesystem::path& folder, const Manifest& manifest,
-          const SimulatorSettings& settings);
+          const CardSettings& settings);
 
   // Verilator keeps a pin in the least unsigned type that holds it, or as an array of 32 bits.
   template <class Bits = uint8_t>

@@ -19,6 +19,8 @@ class DesignFolder {
   void write(const Design& design, const Graph& graph, const WeightSource& weights,
              Manifest manifest, const std::function<void(size_t done, size_t total)>& on_progress);
 
+  void write(const SelectorShape& shape, const Board& board, const std::string& model);
+
   // Where the files are until then.
   const std::filesystem::path& draft() const { return draft_; }
   void commit();

@@ -143,6 +143,37 @@ Resources write_port(Cost p) {
 
 Resources control(Cost p) { return Resources{150, 200, 1} + Resources{2.7, 52} * p["CHANNELS"]; }
 
+Resources dispatch(Cost) { return {.luts = 3}; }
+
+Resources tiers(Cost p) {
+  const Resources gathering = Resources{2, 256 * p["LANES"]} * (p["PARTS"] > 1);
+  return (resources_of({256, p.module.get("DEPTH")}, p.ram()) + Resources{256, 256}) * p["LANES"] +
+         gathering + Resources{50, 120};
+}
+
+Resources score_entries(Cost p) {
+  const double pairs = std::ceil(p["VECTORS"] / 2);
+  const Resources lane = Resources{1100, 2700, 32} * pairs +
+                         Resources{40, 40, 1} * (p["VECTORS"] * p["RECTIFIES"]) +
+                         Resources{300, 300} * p["SIGNED"] + Resources{700, 900, 1};
+  return lane * p["LANES"] + Resources{150, 150} +
+         resources_of({256, std::bit_ceil(p.module.get("WORDS"))}, p.ram()) * p["VECTORS"];
+}
+
+Resources add_postings(Cost p) {
+  return (resources_of({48, p.module.get("DEPTH")}, p.ram()) + Resources{200, 250, 2}) *
+             (4 * p["LANES"]) +
+         Resources{30, 120};
+}
+
+Resources sieve(Cost p) {
+  return Resources{1.0 * p["WIDTH"] + 4, p["WIDTH"] + 1} * p["COUNT"] + Resources{5, 1};
+}
+
+Resources top_k(Cost p) {
+  return Resources{1.7 * p["WIDTH"], p["WIDTH"]} * p["COUNT"] + Resources{40, 2 * p["WIDTH"]};
+}
+
 }  // namespace
 
 Resources resources_of(const Buffer& buffer, Ram ram) {
@@ -186,7 +217,13 @@ Resources resources_of(const Module& module) {
       {"paged_runs", paged_runs},
       {"read_port", read_port},
       {"write_port", write_port},
-      {"control", control}};
+      {"control", control},
+      {"dispatch", dispatch},
+      {"tiers", tiers},
+      {"score_entries", score_entries},
+      {"add_postings", add_postings},
+      {"sieve", sieve},
+      {"top_k", top_k}};
   return formulas.at(module.type)({module});
 }
 

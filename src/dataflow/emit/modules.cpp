@@ -193,6 +193,11 @@ Module link_of(const Design& design, const Kernel& consumer, size_t input) {
            {"STYLE", own.ram}}};
 }
 
+Module PortHalf::module(size_t clients) const {
+  const std::string type = writes ? "write_port" : "read_port";
+  return {type, fmt::format("{}_{}", type, channel), {{"PORT", port_bits}, {"CLIENTS", clients}}};
+}
+
 ChannelPort port_of(const Design& design, size_t channel, bool writes) {
   std::vector<KernelId> clients;
   for (KernelId id = 0; id < design.kernels.size(); ++id) {
@@ -204,11 +209,7 @@ ChannelPort port_of(const Design& design, size_t channel, bool writes) {
   }
   invariant(clients.size() <= max_clients, "a channel has more clients than AXI has IDs");
   std::ranges::sort(clients, {}, [&](KernelId id) { return priority_of(design, id); });
-  const std::string type = writes ? "write_port" : "read_port";
-  return {{type,
-           fmt::format("{}_{}", type, channel),
-           {{"PORT", design.board.fabric.port_bits}, {"CLIENTS", clients.size()}}},
-          clients};
+  return {PortHalf{channel, design.board.fabric.port_bits, writes}.module(clients.size()), clients};
 }
 
 std::vector<ChannelPort> ports_of(const Design& design) {

@@ -34,7 +34,16 @@ Module runs_of(const Design& design, const Kernel& mover);
 
 Module link_of(const Design& design, const Kernel& consumer, size_t input);
 
-// Half of a channel's AXI master, and the movers that share it, by priority.
+// Half of a channel's AXI master.
+struct PortHalf {
+  size_t channel;
+  size_t port_bits;
+  bool writes;
+
+  Module module(size_t clients) const;
+};
+
+// One of those, and the movers that share it, by priority.
 struct ChannelPort {
   Module module;
   std::vector<KernelId> clients;

@@ -2,7 +2,7 @@
 
 #include <fmt/ranges.h>
 
-#include "dataflow/emit/top.h"
+#include "dataflow/emit/shell.h"
 #include "dataflow/registers.h"
 
 namespace sluice::dataflow {
@@ -91,20 +91,20 @@ std::string register_map(const Design& design, const Manifest& manifest) {
   return text;
 }
 
-std::string vivado_script(const Design& design, const Manifest& manifest) {
+std::string vivado_script(const Board& board, const Manifest& manifest) {
   using fmt::arg;
   return fmt::format(script_text, arg("version", design_version), arg("not_run", not_run),
-                     arg("part", design.board.fabric.part),
+                     arg("part", board.fabric.part),
                      arg("files", fmt::format("{}", fmt::join(manifest.rtl, " "))),
                      arg("rtl", rtl_folder), arg("top", top_name));
 }
 
-std::string vivado_constraints(const Design& design) {
+std::string vivado_constraints(const Board& board, std::span<const Kernel> kernels) {
   std::string text =
       fmt::format("# Design format {}.\n{}\ncreate_clock -period {:.3f} [get_ports clk]\n",
-                  design_version, not_run, 1e9 / design.board.clock);
-  if (design.board.fabric.dies == 1) return text;
-  for (const Kernel& kernel : design.kernels) {
+                  design_version, not_run, 1e9 / board.clock);
+  if (board.fabric.dies == 1) return text;
+  for (const Kernel& kernel : kernels) {
     text += fmt::format("set_property USER_SLR_ASSIGNMENT SLR{} [get_cells {}]\n", kernel.die,
                         kernel.name);
   }

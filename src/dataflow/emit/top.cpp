@@ -1,10 +1,7 @@
 #include "dataflow/emit/top.h"
 
-#include <fmt/ranges.h>
-
 #include "dataflow/emit/axi.h"
-#include "dataflow/emit/verilog.h"
-#include "dataflow/manifest.h"
+#include "dataflow/emit/shell.h"
 #include "dataflow/printer.h"
 #include "dataflow/signature.h"
 
@@ -13,31 +10,11 @@ namespace {
 
 using Wiring = Verilog::Wiring;
 
-constexpr std::pair<std::string_view, std::string_view> library[] = {
-#include "rtl_files.inc"
-};
-
-// The outputs of rtl/control.sv, with their widths, and those that say which rows are in memory.
-constexpr std::pair<const char*, size_t> launch_signals[] = {
-    {"start", 1},       {"layers", 9},           {"rows", 6},         {"logit_rows", 6},
-    {"first_slot", 16}, {"first_logit_row", 16}, {"table_write", 1},  {"table_address", 18},
-    {"table_data", 32}, {"block_allowed", 14},   {"head_allowed", 14}};
 constexpr size_t row_count_bits = 14;
 constexpr size_t request_bits = 36;
-constexpr size_t base_bits = 52;
 
 std::string output_name(const Kernel& producer, size_t output) {
   return fmt::format("{}_out{}", producer.name, output);
-}
-
-// Several streams on one port lie side by side.
-void join_streams(Wiring& wiring, const std::string& port,
-                  const std::vector<std::string>& streams) {
-  for (const char* part : {"_valid", "_ready", "_data"}) {
-    std::vector<std::string> signals = streams;
-    for (std::string& signal : signals) signal += part;
-    if (!signals.empty()) wiring.emplace_back(port + part, concatenation(signals));
-  }
 }
 
 // Empty where all inputs share the port `in`.
@@ -61,22 +38,14 @@ class Top {
     for (const Kernel& kernel : design.kernels) add_kernel(kernel);
     for (size_t channel = 0; channel < fabric_.channels; ++channel) {
       out_.comment(fmt::format("Channel {}", channel));
-      add_port(channel, false);
-      add_port(channel, true);
+      add_channel(channel, false);
+      add_channel(channel, true);
     }
-    add_control(identity);
+    add_control(out_, control_of(design, identity), faults_, finished(Design::residual),
+                finished(Design::logits));
   }
 
-  std::string text() const {
-    std::vector<std::string> pins = {"input logic clk", "input logic rst"};
-    for (const auto& [name, pin] : all_pins(fabric_.channels, fabric_.port_bits))
-      pins.push_back((pin.is_output ? "output " : "input ") + declaration(name, pin.bits));
-    return fmt::format(
-        "// Written by `sluice compile`, design format {}. `rst` is synchronous and active high.\n"
-        "// verilator lint_off UNUSEDSIGNAL\n"
-        "module {} (\n    {}\n);\n{}endmodule\n",
-        design_version, top_name, fmt::join(pins, ",\n    "), out_.text());
-  }
+  const Verilog& body() const { return out_; }
 
  private:
   std::string declared_stream(const std::string& name, const Itensor& type) {
@@ -175,53 +144,13 @@ class Top {
     join_new(wiring, mover, "word_data", place.channels * fabric_.port_bits);
   }
 
-  void add_port(size_t channel, bool writes) {
-    const ChannelPort port = port_of(design_, channel, writes);
-    Wiring wiring;
-    for (const Pin& pin : (writes ? writing_pins : reading_pins)(fabric_.port_bits)) {
-      const std::string signal = channel_prefix(channel).append(pin.name);
-      if (port.clients.empty() && pin.is_output) out_.assign(signal, "'0");
-      if (pin.name != "rdata" && pin.name != "rlast") wiring.emplace_back(pin.name, signal);
+  void add_channel(size_t channel, bool writes) {
+    std::vector<PortClient> clients;
+    for (const KernelId id : port_of(design_, channel, writes).clients) {
+      const Placement& place = design_.tensor_of(design_.kernels[id]).place;
+      clients.push_back({design_.kernels[id].name, place.channels, channel - place.first_channel});
     }
-    if (port.clients.empty()) return;
-    // Each client has so many bits of the signal for each of its channels, or with 0 one for all.
-    const auto join_clients = [&](const std::string& name, size_t bits) {
-      std::vector<std::string> signals;
-      for (const KernelId id : port.clients) {
-        const Placement& place = design_.tensor_of(design_.kernels[id]).place;
-        signals.push_back(design_.kernels[id].name + "_" + name);
-        if (bits > 0 && place.channels > 1)
-          signals.back() += fmt::format("[{}+:{}]", (channel - place.first_channel) * bits, bits);
-      }
-      wiring.emplace_back(name, concatenation(signals));
-    };
-    for (const char* name : {"request_valid", "request_ready", "word_valid"}) join_clients(name, 1);
-    join_clients("request_data", 0);
-    if (writes) {
-      join_clients("word_ready", 1);
-      join_clients("answered", 1);
-      join_clients("word_data", fabric_.port_bits);
-    }
-    wiring.emplace_back("base", fmt::format("bases[{}+:{}]", base_bits * channel, base_bits));
-    wiring.emplace_back("fault", faults_.emplace_back(port.module.name + "_fault"));
-    out_.declare(faults_.back());
-    out_.instantiate(port.module, wiring);
-  }
-
-  void add_control(uint32_t identity) {
-    out_.comment("Control");
-    Wiring wiring = {{"bases", "bases"},
-                     {"fault", "|" + concatenation(faults_)},
-                     {"block_finished", finished(Design::residual)},
-                     {"head_finished", finished(Design::logits)}};
-    out_.declare("bases", base_bits * fabric_.channels);
-    for (const auto& [name, bits] : launch_signals) {
-      out_.declare(name, bits);
-      wiring.emplace_back(name, name);
-    }
-    for (const Pin& pin : control_pins())
-      wiring.emplace_back(pin.name, fmt::format("{}{}", control_prefix, pin.name));
-    out_.instantiate(control_of(design_, identity), wiring);
+    add_port(out_, {channel, fabric_.port_bits, writes}, clients, faults_);
   }
 
   const Design& design_;
@@ -232,15 +161,6 @@ class Top {
 
 }  // namespace
 
-std::vector<SourceFile> rtl_of(const Design& design, uint32_t identity) {
-  std::vector<SourceFile> files;
-  for (const auto& [path, text] : library) {
-    const bool is_package = path == "/numbers.sv";
-    files.insert(is_package ? files.begin() : files.end(),
-                 {std::string(path.substr(1)), std::string(text)});
-  }
-  files.push_back({fmt::format("{}.sv", top_name), Top(design, identity).text()});
-  return files;
-}
+Verilog top_of(const Design& design, uint32_t identity) { return Top(design, identity).body(); }
 
 }  // namespace sluice::dataflow

@@ -1,18 +1,10 @@
 #pragma once
 
-#include "dataflow/design.h"
+#include "dataflow/emit/verilog.h"
 
 namespace sluice::dataflow {
 
-constexpr std::string_view top_name = "sluice_top";
-
-struct SourceFile {
-  std::string name;
-  std::string text;
-};
-
-// The library and then the top level, in an order that every tool can read them in. The ID register
-// will hold `identity`.
-std::vector<SourceFile> rtl_of(const Design& design, uint32_t identity);
+// The body of a model's top level. Its ID register will hold `identity`.
+Verilog top_of(const Design& design, uint32_t identity);
 
 }  // namespace sluice::dataflow

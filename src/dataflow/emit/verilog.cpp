@@ -45,6 +45,15 @@ std::string concatenation(const std::vector<std::string>& signals) {
   return fmt::format("{{{}}}", fmt::join(signals.rbegin(), signals.rend(), ", "));
 }
 
+void join_streams(Verilog::Wiring& wiring, const std::string& port,
+                  const std::vector<std::string>& streams) {
+  for (const char* part : {"_valid", "_ready", "_data"}) {
+    std::vector<std::string> signals = streams;
+    for (std::string& signal : signals) signal += part;
+    if (!signals.empty()) wiring.emplace_back(port + part, concatenation(signals));
+  }
+}
+
 void Verilog::declare(const std::string& signal, size_t bits) {
   declarations_ += fmt::format("  {};\n", declaration(signal, bits));
 }
@@ -57,6 +66,7 @@ void Verilog::comment(const std::string& text) { body_ += fmt::format("\n  // {}
 
 void Verilog::instantiate(const Module& module, const Wiring& wiring) {
   const Resources predicted = resources_of(module);
+  resources_ += predicted;
   std::vector<std::string> figures;
   for (const auto& [name, key, member] : plan::resource_kinds)
     figures.push_back(fmt::format("{} {}", key, std::round(2 * predicted.*member) / 2));

@@ -18,11 +18,17 @@ class Verilog {
   void instantiate(const Module& module, const Wiring& wiring);
 
   std::string text() const { return declarations_ + body_; }
+  const Resources& resources() const { return resources_; }
 
  private:
   std::string declarations_;
   std::string body_;
+  Resources resources_;
 };
+
+// Several streams on one port lie side by side.
+void join_streams(Verilog::Wiring& wiring, const std::string& port,
+                  const std::vector<std::string>& streams);
 
 // The first is the lowest.
 std::string concatenation(const std::vector<std::string>& signals);

@@ -1,6 +1,6 @@
-#include "cpu/steps.h"
+#include "runtime/steps.h"
 
-namespace sluice::cpu {
+namespace sluice {
 namespace {
 
 template <class Kind>
@@ -23,12 +23,12 @@ FusedLinear fuse_linear(const Graph& graph, NodeId id, const std::vector<size_t>
 
 }  // namespace
 
-std::vector<Step> fuse(const Graph& graph) {
+std::vector<FusedStep> fuse(const Graph& graph) {
   std::vector<size_t> readers(graph.nodes.size());
   for (const Node& node : graph.nodes) {
     for (const NodeId input : node.inputs) ++readers[input];
   }
-  std::vector<Step> steps;
+  std::vector<FusedStep> steps;
   for (NodeId id = 0; id < graph.nodes.size(); id = steps.back().last + 1) {
     if (!is<Linear>(graph, id)) {
       steps.push_back({id});
@@ -45,4 +45,4 @@ std::vector<Step> fuse(const Graph& graph) {
   return steps;
 }
 
-}  // namespace sluice::cpu
+}  // namespace sluice

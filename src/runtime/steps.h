@@ -5,7 +5,7 @@
 
 #include "graph/graph.h"
 
-namespace sluice::cpu {
+namespace sluice {
 
 // A Linear node with the neighbours that its kernel can take in, and that nothing else reads.
 struct FusedLinear {
@@ -16,11 +16,11 @@ struct FusedLinear {
 };
 
 // The nodes up to `last` that no earlier step ran: one node, or products that share an input.
-struct Step {
+struct FusedStep {
   NodeId last;
   std::vector<FusedLinear> products;
 };
 
-std::vector<Step> fuse(const Graph& graph);
+std::vector<FusedStep> fuse(const Graph& graph);
 
-}  // namespace sluice::cpu
+}  // namespace sluice

@@ -1,11 +1,14 @@
 #include <rapidcheck.h>
 
 #include <deque>
+#include <iostream>
 
-#include "support/tiny_model.h"
+#include "support/devices.h"
 
 namespace sluice {
 namespace {
+
+SLUICE_ON_EVERY_DEVICE(Repeatability);
 
 size_t between(size_t least, size_t most) {
   return *rc::gen::resize(100, rc::gen::inRange(least, most + 1));
@@ -14,12 +17,6 @@ size_t between(size_t least, size_t most) {
 template <class T>
 T one_of(const std::vector<T>& choices) {
   return choices[between(0, choices.size() - 1)];
-}
-
-// Whatever an earlier sequence left in a page must not matter.
-void poison(Executor& executor) {
-  const std::vector<std::byte> nans(executor.layout().bytes, std::byte{0xFF});
-  for (PageId page = 0; page < test_pages; ++page) executor.import_page(page, nans);
 }
 
 // Runs the texts together, in steps of random shape, and compares the rows that give logits.
@@ -53,14 +50,15 @@ void check_in_a_crowd(const TinyModel& model, Executor& executor,
   }
 }
 
-TEST(Repeatability, BitsDoNotDependOnThreadsChunksBatchOrInstructionSet) {
-  EXPECT_TRUE(rc::check([] {
+TEST_P(Repeatability, BitsDoNotDependOnThreadsChunksBatchOrInstructionSet) {
+  const auto property = [&] {
     const TinyModel model(
         one_of<std::string>({"llama", "llama-odd", "mistral", "qwen2", "qwen3", "gemma3", "gpt2",
                              "qwen3_moe", "qwen3_5", "qwen3_next-odd"}),
         one_of<std::string>({"f32", "f16", "bf16", "q8_0", "q4_0", "q4_k_m"}));
     const auto kv = one_of<Format>({Format::f32, Format::f16, Format::q8_0});
-    const auto alone = model.on_cpu(kv, 1, cpu::runnable_isas().back());
+    const auto alone =
+        is_cpu() ? model.on_cpu(kv, 1, cpu::runnable_isas().back()) : load(model, kv);
     std::vector<std::vector<Token>> texts(between(1, 3));
     std::vector<std::vector<float>> expected;
     for (auto& text : texts) {
@@ -69,40 +67,20 @@ TEST(Repeatability, BitsDoNotDependOnThreadsChunksBatchOrInstructionSet) {
       text = model.random_tokens(between(0, 1000), between(1, longest));
       expected.push_back(model.logits(*alone, text));
     }
-    const auto executor = model.on_cpu(kv, between(1, 5), one_of(cpu::runnable_isas()));
+    const auto executor =
+        is_cpu() ? model.on_cpu(kv, between(1, 5), one_of(cpu::runnable_isas())) : load(model, kv);
     poison(*executor);
     check_in_a_crowd(model, *executor, texts, expected);
-  }));
-}
-
-TEST(Isa, EveryOneGivesTheSameLogits) {
-  for (const auto& [name, kv] : {std::pair{"gemma3", Format::f16},
-                                 {"gpt2", Format::q8_0},
-                                 {"llama-odd", Format::f32},
-                                 {"qwen3_next-odd", Format::f16}}) {
-    const TinyModel model(name, "q8_0");
-    const std::vector<Token> tokens = model.random_tokens(1, 70);
-    const std::vector<float> expected = model.logits(*model.on_cpu(kv), tokens);
-    for (const cpu::Isa& isa : cpu::runnable_isas()) {
-      EXPECT_TRUE(same_bits(model.logits(*model.on_cpu(kv, 1, isa), tokens), expected))
-          << name << ", " << isa.name;
-    }
-  }
-}
-
-// Makes it visible that the tests above could not cover an instruction set here.
-TEST(Isa, ThisProcessorRunsThemAll) {
-  const std::vector<cpu::Isa> isas = cpu::runnable_isas();
-  EXPECT_TRUE(cpu::chosen_isa().name == isas.back().name || std::getenv("SLUICE_ISA"));
-#if defined(__aarch64__)
-  const auto names = {"neon", "neon-dot"};
-#else
-  const auto names = {"avx2", "avx-vnni", "avx512"};
-#endif
-  for (const std::string_view name : names) {
-    if (std::ranges::count(isas, name, &cpu::Isa::name) == 0)
-      GTEST_SKIP() << "this processor lacks " << name;
-  }
+  };
+  rc::detail::TestParams settings = rc::detail::configuration().testParams;
+  // An emulated case takes seconds.
+  if (GetParam() == "emulated") settings.maxSuccess /= 10;
+  settings.disableShrinking = !is_cpu();
+  const rc::detail::TestResult result =
+      rc::detail::checkTestable(property, rc::detail::TestMetadata(), settings);
+  if (result.is<rc::detail::SuccessResult>()) return;
+  rc::detail::printResultMessage(result, std::cerr);
+  FAIL();
 }
 
 }  // namespace
