@@ -1,6 +1,9 @@
 if(SLUICE_CUDA)
   find_package(CUDAToolkit 12 QUIET)
 endif()
+if(SLUICE_CUDA AND CUDAToolkit_FOUND)
+  find_plain_library(NCCL nccl.h nccl ${CUDAToolkit_BIN_DIR}/..)
+endif()
 
 # Machine code for the RTX 30 and 40, the A100 and the H100, and PTX for the rest.
 set(SLUICE_CUDA_TARGETS "arch=compute_80,code=[sm_80,compute_80];arch=compute_90,code=sm_90"

@@ -17,7 +17,22 @@ find_package(Boost 1.81 REQUIRED CONFIG)
 find_file(MARKED_JS marked.min.js REQUIRED PATH_SUFFIXES share/javascript/marked
           DOC "marked, the chat page's Markdown library")
 
-# For a real FPGA board, and optional.
-find_path(XRT_INCLUDES experimental/xrt_ip.h PATH_SUFFIXES xrt include HINTS ENV XILINX_XRT)
-find_library(XRT_LIBRARY xrt_coreutil HINTS ENV XILINX_XRT PATH_SUFFIXES lib)
+# The rest is optional. This is for a library that has no package file of its own.
+function(find_plain_library name header library)
+  find_path(${name}_INCLUDES ${header} PATH_SUFFIXES include xrt HINTS ${ARGN})
+  find_library(${name}_LIBRARY ${library} PATH_SUFFIXES lib lib64 HINTS ${ARGN})
+  if(${name}_INCLUDES AND ${name}_LIBRARY)
+    add_library(${name} UNKNOWN IMPORTED)
+    set_target_properties(${name} PROPERTIES IMPORTED_LOCATION ${${name}_LIBRARY}
+                                             INTERFACE_INCLUDE_DIRECTORIES ${${name}_INCLUDES})
+    set(${name}_FOUND ON PARENT_SCOPE)
+  endif()
+endfunction()
+
+pkg_check_modules(ompi QUIET IMPORTED_TARGET ompi-c)
+
+# For a real FPGA board.
 pkg_check_modules(uuid QUIET IMPORTED_TARGET uuid)
+if(uuid_FOUND)
+  find_plain_library(XRT experimental/xrt_ip.h xrt_coreutil ENV XILINX_XRT)
+endif()

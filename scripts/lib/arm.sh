@@ -50,7 +50,7 @@ check_arm() {
   need clang-tidy-19 clang-tidy-19
   need jq jq
   mapfile -t libraries < <(printf '%s\n' "${build_packages[@]}" "${test_packages[@]}" |
-    grep -E -- '-dev$|^libjs-')
+    grep -E -- '-dev$|^libjs-' | grep -v openmpi)
   SLUICE_SYSROOT=$(cache_folder)/arm64-$(echo "${libraries[*]}" | sha256sum | cut -c1-16)
   export SLUICE_SYSROOT
   unpack_arm_libraries "$SLUICE_SYSROOT" "${libraries[@]}" || unavailable "Debian's arm64 packages"

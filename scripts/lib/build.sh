@@ -4,7 +4,7 @@ build_packages=(
   g++ cmake ninja-build pkg-config ca-certificates libfmt-dev nlohmann-json3-dev libcli11-dev
   libcurl4-openssl-dev libssl-dev libpcre2-dev libutf8proc-dev libedit-dev libxxhash-dev
   libjs-marked libsqlite3-dev libstemmer-dev libgumbo-dev poppler-utils coinor-libcbc-dev
-  zlib1g-dev verilator make
+  zlib1g-dev verilator make libopenmpi-dev openmpi-bin
 )
 # Debian 12's default Boost is too old.
 boost=

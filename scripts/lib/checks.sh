@@ -32,8 +32,8 @@ run_ctest() { ctest --preset "$@" --parallel "$(job_count)" --no-tests=error; }
 
 run_pytest() {
   need_python tests/requirements.txt
-  # The page's tests say so themselves if it is missing.
-  install_packages chromium || true
+  # The tests of the page and of network namespaces say so themselves if one is missing.
+  install_packages chromium iproute2 || true
   SLUICE_BINARY=$root/build/$1/sluice pytest "${@:2}"
 }
 

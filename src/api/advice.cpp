@@ -30,20 +30,13 @@ Drawback drawback_of(const plan::Plan& plan, double least_tokens_per_s) {
 
 // The least loss of precision that is enough; empty if none is needed.
 std::optional<std::string> smaller_formats(const plan::Plan& plan, uint64_t usable) {
-  plan::Job thrifty = plan.job;
-  thrifty.kv = Format::q8_0;
-  const uint64_t weights = plan.estimate.memory.weights;
-  const std::pair<std::string, uint64_t> rests[] = {
-      {"", plan.estimate.needed_bytes - weights},
-      {" --kv q8_0",
-       memory_needs(*plan.graph, plan.hardware, thrifty).reserved(thrifty.context).total() -
-           weights}};
   for (const std::string quant : {"", "q8_0", "q4_k_m", "q4_0"}) {
-    const uint64_t bytes = quant.empty() ? weights : weight_bytes(quantised(*plan.graph, quant));
-    for (const auto& [flag, rest] : rests) {
-      if (bytes + rest > usable) continue;
-      return std::string(
-          trimmed(fmt::format("{}{}{}", quant.empty() ? "" : "--quant ", quant, flag)));
+    const Graph graph = quant.empty() ? *plan.graph : quantised(*plan.graph, quant);
+    for (plan::Job job = plan.job; const Format kv : {plan.job.kv, Format::q8_0}) {
+      job.kv = kv;
+      if (memory_needs(graph, plan.hardware, job).reserved(job.context).total() > usable) continue;
+      return std::string(trimmed(fmt::format("{}{}{}", quant.empty() ? "" : "--quant ", quant,
+                                             kv == plan.job.kv ? "" : " --kv q8_0")));
     }
   }
   return std::nullopt;
@@ -118,6 +111,7 @@ std::vector<std::string> what_would_fit(const plan::Plan& plan, const PlanReques
     plain.options.quant.reset();
     plain.options.drop_layers.clear();
     plain.options.memory = "full";
+    plain.ranks = 1;
     const Candidate best = rank_chat_models({plan.device, plan.hardware}, plain, 0).front();
     if (best.is_suitable()) ways.push_back("a smaller model, such as " + best.plan.model);
   }

@@ -10,10 +10,10 @@ constexpr size_t lone_states = 3;
 }  // namespace
 
 Generator::Generator(const std::string& name, const ModelOptions& options,
-                     const std::optional<Sharing>& sharing)
+                     const std::optional<Sharing>& sharing, Team* team)
     : files_(name, options),
       draft_(options.draft ? std::make_unique<DraftModel>(*options.draft, options) : nullptr),
-      model_(files_, options, sharing, draft_ ? draft_->bytes() : 0),
+      model_(files_, options, sharing, draft_ ? draft_->bytes() : 0, team),
       prompter_(files_, model_, options.context || (sharing && sharing->cache_tokens)),
       methods_(model_, options),
       sharing_(sharing),

@@ -12,7 +12,7 @@ class Generator {
  public:
   // Without `sharing`, it is sized for one request at a time.
   Generator(const std::string& name, const ModelOptions& options,
-            const std::optional<Sharing>& sharing = std::nullopt);
+            const std::optional<Sharing>& sharing = std::nullopt, Team* team = nullptr);
 
   Prompter& prompter() { return prompter_; }
   Methods& methods() { return methods_; }

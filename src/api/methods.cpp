@@ -89,9 +89,10 @@ Approach Methods::approach(Dialogue& dialogue, const MemoryChoice& choice) {
 }
 
 Approach Methods::by_parts(Dialogue& dialogue, const MemoryChoice& choice) {
-  if (choice.trigger == Trigger::dragin && model_.accelerator())
-    fail(
-        "dragin needs the weights of attention, which a compiled design does not give. Use flare.");
+  if (choice.trigger == Trigger::dragin && (model_.accelerator() || model_.is_split())) {
+    fail("dragin needs the weights of attention, which {} not give. Use flare.",
+         model_.is_split() ? "several ranks do" : "a compiled design does");
+  }
   const bool guesses = dialogue.set_aside_long_messages();
   if (trimmed(dialogue.question).empty())
     fail(

@@ -12,6 +12,7 @@
 #include "models/families.h"
 #include "models/quantisation.h"
 #include "plan/devices.h"
+#include "plan/units.h"
 
 namespace sluice {
 namespace {
@@ -26,6 +27,17 @@ uint64_t checkpoint_bytes(const Graph& graph, const Config& config) {
 double keep_rate_of(const Graph& graph, const PlanRequest& request) {
   return request.keep_rate.value_or(
       surviving_share(request.options.keep_mass.value_or(graph.keep_mass)));
+}
+
+std::map<size_t, plan::Estimate> by_ranks(const Graph& graph, const plan::Hardware& hardware,
+                                          plan::Job job) {
+  std::map<size_t, plan::Estimate> estimates;
+  const size_t most = job.ranks;
+  for (size_t ranks = 1; most > 1 && ranks < 2 * most; ranks *= 2) {
+    job.ranks = std::min(ranks, most);
+    estimates[job.ranks] = plan::estimate(graph, hardware, job);
+  }
+  return estimates;
 }
 
 }  // namespace
@@ -87,7 +99,9 @@ plan::Plan make_plan(const ModelShape& model, const Device& device, const PlanRe
                 .batch = request.batch,
                 .context = std::max(request.workload_tokens(), options.context.value_or(0)),
                 .kv = kv_format(options.kv),
-                .chunk = options.chunk};
+                .chunk = options.chunk,
+.ranks = request.ranks,
+.link = request.link};
   if (options.quant || !model.is_gguf()) job.converted_bytes = model.file_bytes();
   const auto sparse = sparse_prompt({prefill_mode_named(options.prefill).value()}, request.prompt);
   if (sparse && !graph->drop_layers.empty()) {
@@ -105,7 +119,8 @@ plan::Plan make_plan(const ModelShape& model, const Device& device, const PlanRe
           .graph = graph,
           .hardware = device.hardware,
           .job = job,
-          .estimate = plan::estimate(*graph, device.hardware, job)};
+          .estimate = plan::estimate(*graph, device.hardware, job),
+.by_ranks = by_ranks(*graph, device.hardware, job)};
 }
 
 std::string caveats_of(const plan::Hardware& hardware) {
@@ -123,6 +138,12 @@ std::vector<std::string> assumptions_of(const plan::Plan& plan, const PlanReques
   std::vector<std::string> notes;
   if (std::string caveats = caveats_of(plan.hardware); !caveats.empty())
     notes.push_back(std::move(caveats));
+  if (plan.job.ranks > 1) {
+    notes.push_back(fmt::format(
+        "Each rank is such a machine, on a link of {} with a latency of {} (--link). Memory is "
+        "that of one rank, and energy that of all.",
+        plan::quantity(8 * plan.job.link.rate, "bit/s"), plan::quantity(plan.job.link.latency, "s")));
+  }
   if (request.options.threads && plan.device != "this")
     notes.emplace_back("--threads changes only the plans for --hardware this.");
   if (plan.job.prompt >= long_prompt && plan.job.generate > 0 && plan.job.depth == 0) {

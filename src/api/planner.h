@@ -39,6 +39,8 @@ struct PlanRequest {
   size_t depth = 0;
   size_t batch = 1;
   std::optional<double> keep_rate;  // of the droppable tokens, at each drop layer
+  size_t ranks = 1;
+  plan::Link link;
 
   size_t workload_tokens() const { return std::max(prompt, generate > 0 ? depth + generate : 0); }
 };

@@ -1,5 +1,6 @@
 #include "api/sized_model.h"
 
+#include "api/team.h"
 #include "base/error.h"
 #include "dataflow/device/handover.h"
 #include "engine/fingerprint.h"
@@ -30,8 +31,8 @@ Graph graph_for(ModelFiles& files, const ModelOptions& options) {
 
 }  // namespace
 
-SizedModel::SizedModel(ModelFiles& files, const ModelOptions& options, Unsized)
-    : files_(files), host_(options), memory_(files, options), prefill_(options.prefill) {
+SizedModel::SizedModel(ModelFiles& files, const ModelOptions& options, Team* team, Unsized)
+    : files_(files), team_(team), host_(options), memory_(files, options), prefill_(options.prefill) {
   if (const auto name = offload_design(options)) offload_.emplace(*name, options, host_);
   accelerator_ = Accelerator::open(options);
   graph_ =
@@ -40,22 +41,28 @@ SizedModel::SizedModel(ModelFiles& files, const ModelOptions& options, Unsized)
   if (offload_) offload_->prepare(graph_, memory_.segment_sizes());
 }
 
-SizedModel::SizedModel(ModelFiles& files, const ModelOptions& options, size_t sequences)
-    : SizedModel(files, options, Unsized()) {
-  sizing_ = size_for(graph_, settled(options), sequences, {0, host_.gpu_room()});
+SizedModel::SizedModel(ModelFiles& files, const ModelOptions& options, size_t sequences, Team* team)
+    : SizedModel(files, options, team, Unsized()) {
+  sizing_ = size_for(graph_, settled(options), sequences, room(0));
   finish_sizing(options, sequences);
 }
 
 SizedModel::SizedModel(ModelFiles& files, const ModelOptions& options,
-                       const std::optional<Sharing>& sharing, uint64_t draft_bytes)
-    : SizedModel(files, options, Unsized()) {
-  const Room room{draft_bytes, host_.gpu_room()};
-  sizing_ = sharing ? size_for(graph_, settled(options), *sharing, room)
-                    : size_for(graph_, settled(options), 1, room);
+                       const std::optional<Sharing>& sharing, uint64_t draft_bytes, Team* team)
+    : SizedModel(files, options, team, Unsized()) {
+  const Room bounds = room(draft_bytes);
+  sizing_ = sharing ? size_for(graph_, settled(options), *sharing, bounds)
+                    : size_for(graph_, settled(options), 1, bounds);
   if (accelerator_ && sharing && sharing->cache_tokens > accelerator_->context_bound())
     fail("--cache-tokens cannot be more than the design's context, {}.",
          accelerator_->context_bound());
   finish_sizing(options, 1);
+}
+
+Room SizedModel::room(uint64_t draft_bytes) {
+  Room bounds{draft_bytes, host_.gpu_room()};
+  if (team_) bounds.ranks = team_->agree(files_, graph_, host_);
+  return bounds;
 }
 
 void SizedModel::finish_sizing(const ModelOptions& options, size_t sequences) {
@@ -91,8 +98,13 @@ Subject SizedModel::load(Digest* fingerprint) {
   if (!executor_) {
     const std::unique_ptr<const WeightSource> weights = memory_.weights(graph_);
     const Fingerprint hashed(*weights);
-    executor_ = make_executor(*weights, fingerprint ? hashed : *weights);
+    const WeightSource& read = fingerprint ? hashed : *weights;
+    Digest of_others;
+    executor_ = team_ ? team_->load(graph_, host_, *weights, read, sizing_.executor,
+                                    fingerprint ? &of_others : nullptr)
+                      : make_executor(*weights, read);
     if (fingerprint) *fingerprint = hashed.finish(graph_, *executor_, sizing_.executor);
+    if (fingerprint && team_) *fingerprint = fingerprint->then(of_others.high).then(of_others.low);
     if (fingerprint && accelerator_)
       *fingerprint = fingerprint->then_all(accelerator_->weights_hash());
     // Two tokens' logits might agree by chance, and a GPU's pages have another layout.

@@ -10,6 +10,8 @@
 
 namespace sluice {
 
+class Team;
+
 // The model is an encoder, which writes no text.
 class IsEncoder : public Error {
  public:
@@ -20,9 +22,9 @@ class IsEncoder : public Error {
 // the executor is first wanted, so that other mistakes are reported before that wait.
 class SizedModel {
  public:
-  SizedModel(ModelFiles& files, const ModelOptions& options, size_t sequences = 1);
+  SizedModel(ModelFiles& files, const ModelOptions& options, size_t sequences = 1, Team* team = nullptr);
   SizedModel(ModelFiles& files, const ModelOptions& options, const std::optional<Sharing>& sharing,
-             uint64_t draft_bytes = 0);
+             uint64_t draft_bytes = 0, Team* team = nullptr);
   SizedModel(const SizedModel&) = delete;
   SizedModel& operator=(const SizedModel&) = delete;
   ~SizedModel() = default;
@@ -32,6 +34,7 @@ class SizedModel {
   const std::optional<Accelerator>& accelerator() const { return accelerator_; }
   const Host& host() const { return host_; }
   const std::optional<Offload>& offload() const { return offload_; }
+  bool is_split() const { return team_ != nullptr; }
   const SegmentMemory* segments() const { return memory_.segments(); }
 
   // Before it is loaded.
@@ -49,8 +52,9 @@ class SizedModel {
 
  private:
   struct Unsized {};
-  SizedModel(ModelFiles& files, const ModelOptions& options, Unsized);
+  SizedModel(ModelFiles& files, const ModelOptions& options, Team* team, Unsized);
 
+  Room room(uint64_t draft_bytes);
   void finish_sizing(const ModelOptions& options, size_t sequences);
   std::unique_ptr<Executor> make_executor(const WeightSource& weights, const WeightSource& hashed);
 
@@ -59,6 +63,7 @@ class SizedModel {
   }
 
   ModelFiles& files_;
+  Team* team_;
   Host host_;
   std::optional<Offload> offload_;
   std::optional<Accelerator> accelerator_;

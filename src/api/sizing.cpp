@@ -66,7 +66,30 @@ constexpr size_t gpu_chunk = 1024;
 struct Fit {
   Sizing sizing;
   size_t affordable_pages;
+  PageLayout layout;
 };
+
+struct Bound {
+  uint64_t bytes;
+  std::string reason;
+  std::string_view remedy;
+};
+
+Bound bound_of(const ModelOptions& options, const Room& room) {
+  if (room.ranks) {
+    return {room.ranks->least,
+            fmt::format("{} has room for only {}", room.ranks->tightest,
+                        human_bytes(room.ranks->least)),
+            "more ranks"};
+  }
+  if (room.on_gpu && room.on_gpu < options.memory_limit.value_or(UINT64_MAX))
+    return {*room.on_gpu, "the GPU has room for only " + human_bytes(*room.on_gpu), "--device cpu"};
+  const uint64_t bytes = options.memory_limit.value_or(available_memory());
+  return {bytes,
+          options.memory_limit ? "--memory-limit is " + human_bytes(bytes)
+                               : "only " + human_bytes(bytes) + " is available",
+          "set --memory-limit higher"};
+}
 
 // For `sequences` whole contexts, and steps in which `outputs` rows want logits.
 Fit fit(const Graph& graph, const ModelOptions& options, size_t sequences, size_t outputs,
@@ -81,32 +104,28 @@ Fit fit(const Graph& graph, const ModelOptions& options, size_t sequences, size_
   const Format kv = kv_format(options.kv);
   const auto needs_at = [&](Format cache, size_t logit_rows) {
     return plan::MemoryNeeds(graph, {cache, chunk, sequences, logit_rows,
-                                     options.prefill != "dense" && !graph.drop_layers.empty()});
+                                     options.prefill != "dense" && !graph.drop_layers.empty(), bounds.ranks ? bounds.ranks->count : 1});
   };
   const plan::MemoryNeeds needs = needs_at(kv, with_draft);
-  const bool is_gpu_bound =
-      bounds.on_gpu && bounds.on_gpu < options.memory_limit.value_or(UINT64_MAX);
-  const uint64_t whole =
-      is_gpu_bound ? *bounds.on_gpu : options.memory_limit.value_or(available_memory());
+  const Bound bound = bound_of(options, bounds);
+  const uint64_t whole = bound.bytes;
   const uint64_t limit = whole - std::min(whole, draft_bytes);
   const size_t context = needs.largest_context(limit, wanted);
 
-  std::string room = is_gpu_bound           ? "the GPU has room for only " + human_bytes(whole)
-                     : options.memory_limit ? "--memory-limit is " + human_bytes(whole)
-                                            : "only " + human_bytes(whole) + " is available";
+  const std::string_view memory = bounds.ranks ? "memory on each rank" : "memory";
+  std::string room = bound.reason;
   if (draft_bytes > 0) room += ", of which --draft takes " + human_bytes(draft_bytes);
   if (context == 0) {
     fail(
-        "This model needs at least {} of memory, {} of it for weights, but {}. Try a smaller "
+        "This model needs at least {} of {}, {} of it for weights, but {}. Try a smaller "
         "--quant (q4_0 is the smallest), or {}. `sluice plan` lists models that fit.",
-        human_bytes(needs.reserved(1).total()), human_bytes(weight_bytes(graph)), room,
-        is_gpu_bound ? "--device cpu" : "set --memory-limit higher");
+        human_bytes(needs.reserved(1).total()), memory, human_bytes(needs.reserved(1).weights), room, bound.remedy);
   }
   if (context < wanted && options.context) {
     fail(
-        "A context of {} tokens needs {} of memory, but {}. The largest that fits is {}: use "
+        "A context of {} tokens needs {} of {}, but {}. The largest that fits is {}: use "
         "--context {}{}.",
-        with_commas(wanted), human_bytes(needs.reserved(wanted).total()), room,
+        with_commas(wanted), human_bytes(needs.reserved(wanted).total()), memory, room,
         with_commas(context), context,
         needs_at(Format::q8_0, with_draft).reserved(wanted).total() > limit
             ? ""
@@ -126,7 +145,7 @@ Fit fit(const Graph& graph, const ModelOptions& options, size_t sequences, size_
   }
   const ExecutorSettings settings{kv, needs.pages(context), needs.max_rows(context),
                                   options.threads.value_or(usable_cores())};
-  return {{settings, context}, needs.affordable_pages(limit, context)};
+  return {{settings, context}, needs.affordable_pages(limit, context), needs.layout()};
 }
 
 }  // namespace
@@ -142,8 +161,7 @@ Sizing size_for(const Graph& graph, ModelOptions options, const Sharing& sharing
   if (tokens && options.context > tokens)
     fail("--context is larger than --cache-tokens, which must hold at least one request.");
   if (!options.context && tokens && tokens < graph.trained_context) options.context = tokens;
-  auto [sizing, affordable] = fit(graph, options, 1, sharing.parallel, room);
-  const PageLayout layout = page_layout(graph, sizing.executor.kv);
+  auto [sizing, affordable, layout] = fit(graph, options, 1, sharing.parallel, room);
   const size_t a_block = pages_a_block(graph);
   const size_t states = sharing.parallel * (graph.layers.size() - a_block) * layout.state_pages;
   size_t pages =

@@ -23,8 +23,15 @@ struct Sizing {
 
 // What bounds a model's memory, beside --memory-limit.
 struct Room {
+  struct OfRanks {
+    size_t count;
+    uint64_t least;  // that any has, within its own limit
+    std::string tightest;
+  };
+
   uint64_t draft_bytes = 0;        // of the host's, that a draft model takes
   std::optional<uint64_t> on_gpu;  // in place of the host's
+  std::optional<OfRanks> ranks;    // in place of all the rest
 };
 
 // Settles the options' defaults for so many sequences at once, and refuses what cannot fit in

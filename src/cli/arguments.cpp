@@ -7,6 +7,7 @@
 #include "cli/terminal.h"
 #include "dataflow/printer.h"
 #include "models/quantisation.h"
+#include "parallel/columns.h"
 #include "plan/devices.h"
 
 namespace sluice::cli {
@@ -201,6 +202,10 @@ void declare_plan(CLI::App& app, Arguments& arguments) {
       });
   flags.flag("--simulate", plan.simulates,
              "For HOST+BOARD: count the kernel's cycles with Verilator");
+  flags.number<size_t>("--ranks", plan.ranks, 1, parallel::max_ranks,
+                       "Split the model across so many such machines, as mpirun does");
+  flags.value("--link", "RATE,LATENCY", "Between ranks, one way (default 1Gbit/s,100us)",
+              [&plan](const std::string& given) { plan.link = parse_link(given); });
   flags.flag("--csv", plan.csv, "Print CSV, with a row for each plan");
   flags.path("--report", arguments.report, report_help);
   flags.engine_flags("Tokens that each sequence needs room for (default: the workload's)");
@@ -374,10 +379,12 @@ Arguments parse_arguments(int argc, const char* const* argv) {
     if (!arguments.command) throw CLI::RequiredError("A command");
     ModelOptions& options = arguments.options;
     const CLI::App& command = *app.get_subcommands()[0];
+    arguments.command_name = command.get_name();
     if (options.index && command.count("--memory") == 0) options.memory = "auto";
     check_options(options);
     if (command.get_name() == "run" || command.get_name() == "profile")
       check_question(command, arguments);
+    if (arguments.plan.link && command.count("--ranks") == 0) fail("--link needs --ranks.");
     if (command.get_name() == "compile") check_kernel_flags(command, options);
     for (std::string& quant : arguments.plan.quants) check_quantisation(quant = lower_case(quant));
     // A server's clients, or the baseline of a comparison, may still ask for sparse prefill.

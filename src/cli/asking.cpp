@@ -123,7 +123,7 @@ Answer answer_once(const Arguments& arguments, Profile* profile) {
                                                      : "";
   if (text.empty() && !attachments.has_text() && !arguments.raw)
     throw UsageError("The prompt is empty. Give a PROMPT or a --file with text in it.");
-  Generator generator(arguments.model, arguments.options);
+  Generator generator(arguments.model, arguments.options, std::nullopt, arguments.team);
   generator.set_profile(profile);
   Prompter& prompter = generator.prompter();
   const bool chats = !arguments.raw && (prompter.has_chat_template() || arguments.system);

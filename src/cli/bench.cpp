@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "api/sized_model.h"
+#include "api/team.h"
 #include "base/error.h"
 #include "base/machine.h"
 #include "cli/commands.h"
@@ -21,7 +22,7 @@ int bench(const Arguments& arguments) {
   }
   options.context = workload.context();
   ModelFiles files(arguments.model, options);
-  SizedModel model(files, options, workload.batch);
+  SizedModel model(files, options, workload.batch, arguments.team);
   workload.prefill = model.prefill();
   const bool is_sparse = sparse_prompt(workload.prefill, workload.prompt).has_value();
   if (!arguments.files.empty()) {
@@ -39,19 +40,22 @@ int bench(const Arguments& arguments) {
   const Speed speed = measure_speed(model.load(), workload);
   const size_t threads = model.sizing().executor.threads;
   const std::string kernels = model.host().is_gpu() ? "cuda" : std::string(cpu::chosen_isa().name);
+  const std::vector<uint64_t> peaks =
+      arguments.team ? arguments.team->peak_resident_bytes() : std::vector{peak_resident_bytes()};
 
   if (arguments.json) {
     print_json({{"prefill_tokens_per_s", speed.prefill},
                 {"decode_tokens_per_s", speed.decode},
-                {"peak_rss_bytes", peak_resident_bytes()},
+                {"peak_rss_bytes", std::ranges::max(peaks)},
                 {"prefill", {{"mode", is_sparse ? "sparse" : "dense"}, {"kept", speed.kept}}},
                 {"threads", threads},
+{"ranks", peaks.size()},
                 {"isa", kernels},
                 {"random_weights", options.random_weights}});
     return 0;
   }
-  print(fmt::format("{}{}: {} kernels, threads {}, batch {}\n", arguments.model,
-                    options.random_weights ? " with random weights" : "", kernels, threads,
+  print(fmt::format("{}{}: {} kernels, {}threads {}, batch {}\n", arguments.model,
+                    options.random_weights ? " with random weights" : "", kernels, arguments.team ? fmt::format("ranks {}, ", peaks.size()) : "", threads,
                     workload.batch));
   if (workload.prompt > 0)
     print(fmt::format("Prefill of {}: {:.1f} tokens/s\n", with_commas(workload.prompt),
@@ -61,7 +65,7 @@ int bench(const Arguments& arguments) {
   if (workload.generate > 0)
     print(fmt::format("Decoding at depth {}: {:.1f} tokens/s\n", with_commas(workload.depth),
                       speed.decode));
-  print(fmt::format("Peak memory: {}\n", human_bytes(peak_resident_bytes())));
+  print(fmt::format("Peak memory: {}{}\n", human_bytes(std::ranges::max(peaks)), arguments.team ? " on the largest rank" : ""));
   return 0;
 }
 

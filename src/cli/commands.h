@@ -8,6 +8,7 @@
 #include "api/compiler.h"
 #include "api/ruler.h"
 #include "eval/speed.h"
+#include "plan/network.h"
 #include "plan/placement.h"
 #include "server/server.h"
 #include "sluice/error.h"
@@ -30,6 +31,8 @@ struct PlanArguments {
   std::optional<double> min_speed;
   std::optional<size_t> passages;
   std::optional<plan::Goal> goal;
+  size_t ranks = 1;
+  std::optional<plan::Link> link;
   bool simulates = false;
   bool uses_paper = false;
   bool csv = false;
@@ -38,6 +41,8 @@ struct PlanArguments {
 // The command line. Each command reads the fields that it has flags for.
 struct Arguments {
   std::function<int(const Arguments&)> command;  // returns the exit status
+  std::string command_name;  // empty for --help and --version
+  Team* team = nullptr;  // under mpirun
   std::string model;
   ModelOptions options;
   bool json = false;

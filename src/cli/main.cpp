@@ -1,6 +1,6 @@
 #include <csignal>
 
-#include "cli/commands.h"
+#include "cli/ranks.h"
 #include "cli/terminal.h"
 
 int main(int argc, char** argv) {
@@ -13,9 +13,7 @@ int main(int argc, char** argv) {
     arguments.options.on_note = note;
     arguments.options.on_download = show_download;
     arguments.options.on_simulation = show_simulation;
-    if (arguments.options.random_weights)
-      note("These are random weights: only the timings mean anything.");
-    return arguments.command(arguments);
+    return run_on_ranks(std::move(arguments));
   } catch (const UsageError& error) {
     report_error(error.what());
     return 2;

@@ -12,6 +12,7 @@
 #include "cli/plan_records.h"
 #include "cli/terminal.h"
 #include "eval/plan_report.h"
+#include "eval/ranks_report.h"
 
 namespace sluice::cli {
 namespace {
@@ -26,7 +27,7 @@ PlanRequest request_of(const Arguments& arguments) {
   const Workload& workload = arguments.workload;
   const PlanRequest request{arguments.options, plan.prompt.value_or(workload.prompt),
                             workload.generate, workload.depth,
-                            workload.batch,    plan.keep_rate};
+                            workload.batch,    plan.keep_rate, plan.ranks, plan.link.value_or(plan::Link())};
   if (plan.keep_rate && request.options.prefill == "dense")
     throw UsageError("--keep-rate needs --prefill sparse.");
   if (request.workload_tokens() == 0 && !request.options.context)
@@ -89,6 +90,11 @@ class Survey {
       const plan::Plan& plan = plans_[0];
       print(title_of(plan) + ": predicted, ± its typical error\n");
       print_table(plan_summary(plan), 2);
+      if (plan.job.ranks > 1) {
+        print("\n");
+        print_table(plan_by_ranks(plan), 0);
+        print(ranks_verdict(plan) + "\n");
+      }
     } else {
       print(fmt::format("Predicted for {}\n", workload_text()));
       print_table(plan_comparison(plans_), 3);
@@ -198,7 +204,10 @@ int show_plan(const Arguments& arguments) {
     throw UsageError("--report has no charts for --method edgeprofiler. Leave out one of them.");
   check_report(arguments);
   const PlanArguments& plan = arguments.plan;
-  if (std::ranges::any_of(plan.devices, names_a_pair)) {
+  const bool places = std::ranges::any_of(plan.devices, names_a_pair);
+  if (plan.ranks > 1 && (places || plan.uses_paper || plan.models.empty()))
+    throw UsageError("--ranks needs a MODEL, and takes neither HOST+BOARD nor --method edgeprofiler.");
+  if (places) {
     show_placement(arguments);
     return 0;
   }

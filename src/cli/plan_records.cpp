@@ -60,6 +60,7 @@ Json record_of(const plan::Plan& plan) {
       {"depth", job.depth},
       {"batch", job.batch},
       {"context", job.context},
+{"ranks", job.ranks},
       {"parameters", parameter_count(*plan.graph)},
       {"active_parameters", active_parameter_count(*plan.graph)},
       {"flops_per_token", estimate.step.total.flops / job.batch},
@@ -84,6 +85,13 @@ Json record_of(const plan::Plan& plan) {
       {"sluice_runs", !(obstacle && obstacle->is_fatal)},
       {"prefill", record_of(estimate.prefill)},
       {"decode_step", record_of(estimate.step)}});
+  for (const auto& [ranks, other] : plan.by_ranks) {
+    record["by_ranks"].push_back({{"ranks", ranks},
+                                  {"peak_bytes", other.memory.total()},
+                                  {"fits", other.fits},
+                                  {"prefill_tokens_per_s", other.prefill_tokens_per_s},
+                                  {"decode_tokens_per_s", other.decode_tokens_per_s}});
+  }
   record["prefill"]["mode"] = job.kept.empty() ? "dense" : "sparse";
   record["prefill"]["kept"] =
       job.kept.empty() ? std::vector(plan.graph->layers.size(), job.prompt) : job.kept;

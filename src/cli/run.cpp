@@ -17,7 +17,7 @@ class Chat {
   explicit Chat(const Arguments& arguments)
       : arguments_(arguments),
         attachments_(arguments),
-        generator_(arguments.model, arguments.options),
+        generator_(arguments.model, arguments.options, std::nullopt, arguments.team),
         messages_(opening(arguments)) {
     // Whatever is wrong with the template, the flags or the files should come out before loading.
     Dialogue greeting = dialogue_with("Hello");

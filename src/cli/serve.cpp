@@ -21,7 +21,7 @@ int serve(const Arguments& arguments) {
     if (host.empty() || host.find_first_of("/*") != std::string::npos)
       throw UsageError("--allow-host takes one name, such as llm.example.com.");
   }
-  server::serve(arguments.model, arguments.options, arguments.answer, settings);
+  server::serve(arguments.model, arguments.options, arguments.answer, settings, arguments.team);
   return 0;
 }
 

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "base/strings.h"
+#include "plan/units.h"
 
 namespace sluice::cli {
 
@@ -57,6 +58,24 @@ std::pair<std::string, size_t> parse_fifo_depth(const std::string& text) {
                     with_commas(deepest), text));
   }
   return {text.substr(0, mark), depth};
+}
+
+plan::Link parse_link(const std::string& text) {
+  constexpr std::pair<std::string_view, double> rate_units[] = {
+      {"bit/s", 0.125}, {"bit", 0.125}, {"b/s", 0.125}, {"bps", 0.125}, {"B/s", 1}, {"B", 1}};
+  const std::vector<std::string> parts = comma_separated(text);
+  std::optional<double> rate = parse_number<double>(parts.front());
+  for (const auto& [unit, bytes] : rate_units) {
+    if (const auto value = plan::parse_quantity(parts.front(), unit)) rate = *value * bytes;
+  }
+  std::optional<double> latency = plan::parse_quantity(parts.back(), "s");
+  if (!latency) latency = parse_number<double>(parts.back());
+  if (parts.size() != 2 || !(rate >= 1e4 && rate <= 1e15 && latency >= 0 && latency <= 10)) {
+    throw UsageError(fmt::format(
+        "--link must be a rate and a latency, such as 10Gbit/s,50us or 125MB/s,0.1ms, not \"{}\".",
+        text));
+  }
+  return {*rate, *latency};
 }
 
 std::vector<double> parse_keep_masses(const std::string& text) {

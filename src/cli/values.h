@@ -22,6 +22,7 @@ uint64_t parse_size(const std::string& flag, const std::string& text);
 std::vector<std::string> comma_separated(std::string_view text);
 std::vector<size_t> parse_drop_layers(const std::string& text);
 std::pair<std::string, size_t> parse_fifo_depth(const std::string& text);
+plan::Link parse_link(const std::string& text);
 std::vector<double> parse_keep_masses(const std::string& text);
 
 }  // namespace sluice::cli

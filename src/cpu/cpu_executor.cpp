@@ -7,9 +7,9 @@
 #include "cpu/matmuls.h"
 #include "cpu/mixture.h"
 #include "cpu/recurrence.h"
-
 #include "cpu/weights.h"
 #include "graph/work.h"
+#include "runtime/parcels.h"
 #include "runtime/steps.h"
 
 namespace sluice::cpu {
@@ -22,6 +22,7 @@ class CpuExecutor final : public HostExecutor {
       : graph_(graph),
         kernels_(kernels),
         profile_(settings.profile),
+        ranks_(settings.ranks),
         own_pool_(settings.pool ? 1 : settings.threads),
         pool_(settings.pool ? *settings.pool : own_pool_),
         weights_(graph, source, pool_),
@@ -192,7 +193,7 @@ class CpuExecutor final : public HostExecutor {
     frame_.each_row([&](const Row& row) {
       const auto given = std::ranges::find(row.group->given, row.position(), &GivenRow::position);
       if (given == row.group->given.end())
-        return weights_.look_up(op.table, row.group->tokens[row.in_group], frame_.out(id, row));
+        return weights_.look_up(op.table, graph_.weights[op.table].row_of(row.token()), frame_.out(id, row));
       invariant(given->values.size() == graph_.nodes[id].width, "a given row has the wrong width");
       std::ranges::copy(given->values, frame_.out(id, row));
     });
@@ -351,9 +352,27 @@ class CpuExecutor final : public HostExecutor {
     mixer_.run(op, graph_.nodes[node.inputs[1]].width, rows);
   }
 
+  void apply(const Gather& op, const Node& node, NodeId id) {
+    const std::vector<Row>& rows = frame_.rows();
+    const Parcels parcels(op, node.width, rows);
+    gathered_.reserve(parcels.values() * sizeof(float));
+    float* values = gathered_.floats();
+    for_rows(pool_, rows.size(), [&](size_t i) {
+      const Run place = parcels.place(ranks_->own(), i);
+      std::copy_n(frame_.at(node.inputs[0], rows[i]), place.count, values + place.first);
+    });
+    parcels.exchange(*ranks_, values);
+    for_rows(pool_, rows.size(), [&](size_t i) {
+      parcels.each_piece(i, [&](size_t start, const Run& columns) {
+        std::copy_n(values + start, columns.count, frame_.out(id, rows[i]) + columns.first);
+      });
+    });
+  }
+
   const Graph& graph_;
   const Kernels& kernels_;
   Profile* profile_;
+  Ranks* ranks_;
   ThreadPool own_pool_;
   ThreadPool& pool_;
   Weights weights_;
@@ -371,6 +390,7 @@ class CpuExecutor final : public HostExecutor {
   std::vector<Crossing> crossings_;
   std::vector<std::vector<float>> turns_;  // for each rotary
   std::vector<MatmulRequest> requests_;
+  Buffer gathered_;
 };
 
 }  // namespace

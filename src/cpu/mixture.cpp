@@ -48,13 +48,14 @@ void ExpertMixer::choose(const Experts& op, std::span<const float> scores, Choic
 }
 
 void ExpertMixer::run(const Experts& op, size_t experts, std::span<const MixtureRow> rows) {
-  const size_t hidden = graph_.weights[op.up(0)].rows;
-  const size_t width = graph_.weights[op.up(0)].columns;
-  const size_t stride = round_up(hidden, lanes) + round_up(width, lanes);
+  using Part = Experts::Part;
+  const Weight& up = graph_.weights[op.up(0)];
+  const Weight& down = graph_.weights[op.down(0)];
+  const size_t stride = round_up(up.rows, lanes) + round_up(down.rows, lanes);
   choices_.resize(rows.size() * op.active);
   values_.reserve(choices_.size() * stride * sizeof(float));
   const auto hidden_row = [&](size_t choice) { return values_.floats() + choice * stride; };
-  const auto result = [&](size_t choice) { return hidden_row(choice) + round_up(hidden, lanes); };
+  const auto result = [&](size_t choice) { return hidden_row(choice) + round_up(up.rows, lanes); };
   for_rows(pool_, rows.size(),
            [&](size_t i) { choose(op, {rows[i].scores, experts}, &choices_[i * op.active]); });
 
@@ -66,24 +67,34 @@ void ExpertMixer::run(const Experts& op, size_t experts, std::span<const Mixture
     ups.push_back({{.main = weights_.product({op.up(expert)}),
                     .gate = weights_.product({op.gate(expert)}),
                     .activation = op.activation,
-                    .columns = width,
-                    .outputs = hidden}});
-    downs.push_back(
-        {{.main = weights_.product({op.down(expert)}), .columns = hidden, .outputs = width}});
+                    .columns = up.columns,
+                    .outputs = up.rows}});
+    downs.push_back({{.main = weights_.product({op.down(expert)}),
+                      .columns = down.columns,
+                      .outputs = down.rows}});
     for (const size_t choice : chosen) {
-      ups.back().input.push_back(rows[choice / op.active].input);
+      const float* input = rows[choice / op.active].input;
+      ups.back().input.push_back(input);
       ups.back().out.push_back(hidden_row(choice));
-      downs.back().input.push_back(hidden_row(choice));
+      downs.back().input.push_back(op.part == Part::output
+                                       ? input + choice % op.active * down.columns
+                                       : hidden_row(choice));
       downs.back().out.push_back(result(choice));
     }
   }
-  matmuls_.run(ups);
+  if (op.part != Part::output) matmuls_.run(ups);
+  if (op.part == Part::hidden) {
+    return for_rows(pool_, choices_.size(), [&](size_t choice) {
+      std::copy_n(hidden_row(choice), up.rows,
+                  rows[choice / op.active].out + choice % op.active * up.rows);
+    });
+  }
   matmuls_.run(downs);
 
   for_rows(pool_, rows.size(), [&](size_t i) {
-    std::fill_n(rows[i].out, width, 0.0f);
+    std::fill_n(rows[i].out, down.rows, 0.0f);
     for (size_t choice = i * op.active; choice < (i + 1) * op.active; ++choice)
-      kernels_.add_scaled(result(choice), choices_[choice].weight, width, rows[i].out);
+      kernels_.add_scaled(result(choice), choices_[choice].weight, down.rows, rows[i].out);
   });
 }
 

@@ -3,6 +3,7 @@
 #include "cuda/attention_ops.h"
 #include "cuda/product_ops.h"
 #include "cuda/support.h"
+#include "runtime/parcels.h"
 
 namespace sluice::cuda {
 namespace {
@@ -23,6 +24,7 @@ class CudaExecutor final : public HostExecutor {
                std::shared_ptr<Gpu> gpu)
       : graph_(graph),
         gpu_(std::move(gpu)),
+        ranks_(settings.ranks ? gpu_->connect(*settings.ranks) : nullptr),
         weights_(load_weights(graph, source, settings, *gpu_)),
         cache_(graph, settings, *gpu_),
         script_(*gpu_),
@@ -71,19 +73,15 @@ class CudaExecutor final : public HostExecutor {
     std::map<NodeId, std::vector<Copy::Piece>> crossings = held_rows();
     for (const FusedStep& step : steps_) {
       const Node& node = graph_.nodes[step.last];
-      // A Pick leaves its picks there.
-      if (!std::holds_alternative<Attention>(node.op)) script_.free_scratch();
+      // A Pick leaves its picks there, and a rank may take its own queries in between.
+      if (!std::holds_alternative<Attention>(node.op) && !std::holds_alternative<Rearrange>(node.op)) script_.free_scratch();
       products_.multiply(step.products);
       frame_.select(step.last);
       if (!frame_.rows().empty() && (step.products.empty() || step.products.back().gate))
         std::visit([&](const auto& op) { apply(op, step.last); }, node.op);
       if (const auto found = crossings.find(step.last); found != crossings.end())
-        copy(found->second);
+        script_.copy(found->second);
     }
-  }
-
-  void copy(const std::vector<Copy::Piece>& pieces) {
-    script_.launch(Copy{script_.put(pieces)}, {pieces.size()});
   }
 
   // Every layer turns a row by the same angles.
@@ -140,7 +138,7 @@ class CudaExecutor final : public HostExecutor {
     }
   }
 
-  void apply(const OneOf<Linear, EmbedType, HeadLinear, Rearrange, PoolPage, StoreIndex,
+  void apply(const OneOf<Linear, EmbedType, HeadLinear, PoolPage, StoreIndex,
                          FastWeights> auto&,
              NodeId) {
     invariant(false, "an op has no kernel");
@@ -159,17 +157,15 @@ class CudaExecutor final : public HostExecutor {
   }
 
   void apply(const Embed& op, NodeId id) {
-    look_up(op.table, id, [](const BatchRow& row) { return row.group->tokens[row.in_group]; });
+    look_up(op.table, id, [&](const BatchRow& row) { return graph_.weights[op.table].row_of(row.token()); });
     std::vector<Copy::Piece> pieces;
     for (const BatchRow& row : frame_.rows()) {
       const auto given = std::ranges::find(row.group->given, row.position(), &GivenRow::position);
       if (given == row.group->given.end()) continue;
       invariant(given->values.size() == width_of(id), "a given row has the wrong width");
-      pieces.push_back({reinterpret_cast<const std::byte*>(script_.put(given->values)),
-                        reinterpret_cast<std::byte*>(frame_.at(id, row)),
-                        width_of(id) * sizeof(float)});
+      pieces.push_back(floats_piece(script_.put(given->values), frame_.at(id, row), width_of(id)));
     }
-    copy(pieces);
+    script_.copy(pieces);
   }
 
   void apply(const EmbedPosition& op, NodeId id) { look_up(op.table, id, &BatchRow::position); }
@@ -221,6 +217,39 @@ class CudaExecutor final : public HostExecutor {
 
   void apply(const Experts& op, NodeId id) { products_.apply(op, id); }
 
+  // Only as a rank takes some columns of a value.
+  void apply(const Rearrange& op, NodeId id) {
+    std::vector<Copy::Piece> pieces;
+    for (const BatchRow& row : frame_.rows()) {
+      const float* from = frame_.at(graph_.nodes[id].inputs[0], row);
+      for (float* to = frame_.at(id, row); const Rearrange::Run& run : op.runs) {
+        pieces.push_back(floats_piece(from + run.first, to, run.count));
+        to += run.count;
+      }
+    }
+    script_.copy(pieces);
+  }
+
+  void apply(const Gather& op, NodeId id) {
+    const std::vector<BatchRow>& rows = frame_.rows();
+    const Parcels parcels(op, width_of(id), rows);
+    auto* values = script_.scratch<float>(parcels.values());
+    std::vector<Copy::Piece> packed;
+    std::vector<Copy::Piece> unpacked;
+    for (size_t i = 0; i < rows.size(); ++i) {
+      const Run place = parcels.place(ranks_->own(), i);
+      packed.push_back(floats_piece(frame_.at(graph_.nodes[id].inputs[0], rows[i]),
+                                    values + place.first, place.count));
+      parcels.each_piece(i, [&](size_t start, const Run& columns) {
+        unpacked.push_back(
+            floats_piece(values + start, frame_.at(id, rows[i]) + columns.first, columns.count));
+      });
+    }
+    script_.copy(packed);
+    script_.pause_for([this, parcels, values] { parcels.exchange(*ranks_, values); });
+    script_.copy(unpacked);
+  }
+
   std::vector<Stretch> stretches(size_t layer) {
     std::vector<Stretch> all;
     for (const BatchRow& row : frame_.rows()) {
@@ -270,6 +299,7 @@ class CudaExecutor final : public HostExecutor {
 
   const Graph& graph_;
   std::shared_ptr<Gpu> gpu_;
+  std::unique_ptr<Ranks> ranks_;
   Weights weights_;
   Cache cache_;
   Script script_;

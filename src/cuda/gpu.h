@@ -6,6 +6,7 @@
 #include <string>
 
 #include "cuda/launch.h"
+#include "runtime/ranks.h"
 
 namespace sluice::cuda {
 
@@ -33,7 +34,13 @@ class Gpu {
 
   // Returns what runs them all for the price of one: a CUDA graph.
   virtual std::function<void()> record(std::span<const Launch> launches) = 0;
+
+  // The same ranks, for bytes on their GPUs. All of them call it together.
+  virtual std::unique_ptr<Ranks> connect(Ranks& hosts) = 0;
 };
+
+// What libsluice_nccl.so gives.
+using OpenNccl = Ranks*(Ranks& hosts, void* stream);
 
 // The first of CUDA_VISIBLE_DEVICES. Fails, saying why, if there is none that can be used.
 std::shared_ptr<Gpu> open_gpu();

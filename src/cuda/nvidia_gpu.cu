@@ -2,6 +2,7 @@
 // first called.
 
 #include <cuda_runtime.h>
+#include <dlfcn.h>
 
 #include "cuda/gpu.h"
 #include "cuda/kernels/table.h"
@@ -94,6 +95,16 @@ class NvidiaGpu final : public Gpu {
     return [this, kept = std::shared_ptr<CUgraphExec_st>(ready, cudaGraphExecDestroy)] {
       check(cudaGraphLaunch(kept.get(), stream_.get()), "replay a step");
     };
+  }
+
+  std::unique_ptr<Ranks> connect(Ranks& hosts) override {
+    void* library = dlopen("libsluice_nccl.so", RTLD_NOW);
+    if (!library) {
+      throw Error(std::string("Ranks on GPUs need NCCL: ") + dlerror() +
+                  ". Install it, and build again.");
+    }
+    return std::unique_ptr<Ranks>(
+        reinterpret_cast<OpenNccl*>(dlsym(library, "sluice_open_nccl"))(hosts, stream_.get()));
   }
 
  private:

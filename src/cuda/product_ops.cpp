@@ -81,6 +81,30 @@ ProductOps::Job ProductOps::expert_job(WeightId first, size_t choices) {
            .out = script_.scratch<float>(choices * outputs)}};
 }
 
+float* ProductOps::hidden_rows(const Experts& op, const Rows& rows, size_t choices) {
+  const std::array ups = {expert_job(op.gate(0), choices), expert_job(op.up(0), choices)};
+  launch(rows, ups);
+  const uint32_t hidden = ups[0].matrix.outputs;
+  script_.launch(Pointwise{Pointwise::Kind::gate, op.activation, 0, nullptr, ups[0].matrix.out,
+                           hidden, ups[1].matrix.out, hidden, ups[1].matrix.out},
+                 {choices, ceil_div(hidden, Script::usual_threads)});
+  return ups[1].matrix.out;
+}
+
+// They lie together here, but at their places in the batch on the way to and from other ranks.
+void ProductOps::move_hidden_rows(const Experts& op, NodeId id, float* hidden) {
+  const bool leave = op.part == Experts::Part::hidden;
+  const NodeId node = leave ? id : graph_.nodes[id].inputs[0];
+  const size_t width = graph_.nodes[node].width;
+  std::vector<Copy::Piece> pieces;
+  for (const BatchRow& row : frame_.rows()) {
+    float* place = frame_.at(node, row);
+    pieces.push_back(leave ? floats_piece(hidden, place, width) : floats_piece(place, hidden, width));
+    hidden += width;
+  }
+  script_.copy(pieces);
+}
+
 void ProductOps::apply(const Experts& op, NodeId id) {
   const size_t experts = graph_.nodes[graph_.nodes[id].inputs[1]].width;
   const size_t choices = frame_.rows().size() * op.active;
@@ -107,13 +131,12 @@ void ProductOps::apply(const Experts& op, NodeId id) {
 
   Rows rows{frame_.input(id, 0),    grouping.rows, grouping.place_choices,
             grouping.block_experts, blocks,        is_tall};
-  const std::array ups = {expert_job(op.gate(0), choices), expert_job(op.up(0), choices)};
-  launch(rows, ups);
-  const uint32_t hidden = ups[0].matrix.outputs;
-  script_.launch(Pointwise{Pointwise::Kind::gate, op.activation, 0, nullptr, ups[0].matrix.out,
-                           hidden, ups[1].matrix.out, hidden, ups[1].matrix.out},
-                 {choices, ceil_div(hidden, Script::usual_threads)});
-  rows.values = ups[1].matrix.out;
+  float* hidden = op.part == Experts::Part::output
+                      ? script_.scratch<float>(choices * graph_.weights[op.down(0)].columns)
+                      : hidden_rows(op, rows, choices);
+  if (op.part != Experts::Part::whole) move_hidden_rows(op, id, hidden);
+  if (op.part == Experts::Part::hidden) return;
+  rows.values = hidden;
   rows.sources = rows.targets;
   const Job down = expert_job(op.down(0), choices);
   launch(rows, {&down, 1});

@@ -37,6 +37,8 @@ class ProductOps {
 
   void launch(const Rows& rows, std::span<const Job> jobs);
   Job expert_job(WeightId first, size_t choices);
+  float* hidden_rows(const Experts& op, const Rows& rows, size_t choices);
+  void move_hidden_rows(const Experts& op, NodeId id, float* hidden);
 
   const Graph& graph_;
   const Weights& weights_;

@@ -9,6 +9,11 @@
 
 namespace sluice::cuda {
 
+inline Copy::Piece floats_piece(const float* from, float* to, size_t count) {
+  return {reinterpret_cast<const std::byte*>(from), reinterpret_cast<std::byte*>(to),
+          count * sizeof(float)};
+}
+
 // What a GPU is to do in one step: launches, and a table of all that differs from step to step.
 // Steps of decoding thus have the very same launches, and one that recurs is replayed as a graph.
 class Script {
@@ -23,6 +28,8 @@ class Script {
 
   // The rest is for `write`.
   void launch(const Kernel& kernel, Grid grid, size_t threads = usual_threads);
+
+  void copy(const std::vector<Copy::Piece>& pieces) { launch(Copy{put(pieces)}, {pieces.size()}); }
 
   // The host does this after the launches so far.
   void pause_for(std::function<void()> work);

@@ -7,6 +7,8 @@
 namespace sluice::cuda {
 namespace {
 
+constexpr auto indexed_models = "the index of DeepSeek-V3.2, or of --memory gate";
+
 void require(bool holds, std::string_view what) {
   if (!holds) fail("The CUDA executor has no kernel for {}. Use --device cpu.", what);
 }
@@ -18,8 +20,14 @@ void check_support(const Graph& graph) {
     const auto layer = [&]() -> const Layer& { return graph.layers[node.layer.value()]; };
     std::visit(
         Overloaded{[](const EmbedType&) { require(false, "an encoder"); },
-                   [](const OneOf<HeadLinear, Rearrange, PoolPage, StoreIndex> auto&) {
-                     require(false, "the index of DeepSeek-V3.2, or of --memory gate");
+                   [](const OneOf<HeadLinear, PoolPage, StoreIndex> auto&) {
+                     require(false, indexed_models);
+                   },
+                   [](const Rearrange& op) {
+                     const auto is_plain = [](const Rearrange::Run& run) {
+                       return run.input == 0 && run.stride == 1;
+                     };
+                     require(op.heads == 1 && std::ranges::all_of(op.runs, is_plain), indexed_models);
                    },
                    [](const FastWeights&) { require(false, "--memory fast-weights"); },
                    [&](const Attention&) {
@@ -45,7 +53,7 @@ void check_support(const Graph& graph) {
                              fmt::format("over {} experts", GroupByExpert::most_experts));
                    },
                    [](const OneOf<Embed, EmbedPosition, Scale, Add, RmsNorm, LayerNorm, Linear,
-                                  Activate, Gate, Rope, StoreKv, BoundKeys, Convolve> auto&) {}},
+                                  Activate, Gate, Rope, StoreKv, BoundKeys, Convolve, Gather> auto&) {}},
         node.op);
   }
   invariant(std::holds_alternative<Linear>(graph.nodes.back().op), "the logits are no product");

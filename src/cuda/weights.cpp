@@ -87,7 +87,7 @@ Weights::Weights(const Graph& graph, const WeightSource& source, Gpu& gpu, Threa
     gpu.copy(memory_.get() + offsets_[id] + bytes_of(id, first_row), bytes.data(), bytes.size());
   });
   for (const Node& node : graph.nodes) {
-    if (const auto* op = std::get_if<Experts>(&node.op))
+    if (const auto* op = std::get_if<Experts>(&node.op); op && op->part != Experts::Part::hidden)
       list_experts(*op, graph.nodes[node.inputs[1]].width, gpu);
   }
 }

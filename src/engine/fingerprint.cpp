@@ -21,7 +21,7 @@ void Fingerprint::read(const Weight& weight, size_t first_row, std::span<std::by
 
 Digest Fingerprint::finish(const Graph& graph, Executor& executor,
                            const ExecutorSettings& settings) const {
-  Digest digest = Digest{high_, low_}.then_all(traits(settings.kv).name);
+  Digest digest = of_weights().then_all(traits(settings.kv).name);
   for (const Layer& layer : graph.layers) digest = digest.then(layer.cache.window.value_or(0));
   // Two tokens fill no page and no chunk, so their logits would not show these.
   for (const Layer& layer : graph.layers) {

@@ -15,6 +15,8 @@ class Fingerprint final : public WeightSource {
 
   void read(const Weight& weight, size_t first_row, std::span<std::byte> into) const override;
 
+  Digest of_weights() const { return {high_, low_}; }
+
   // The executor has read all its weights, and none of its pages is in use.
   Digest finish(const Graph& graph, Executor& executor, const ExecutorSettings& settings) const;
 

@@ -1,7 +1,5 @@
 #include "engine/page_pool.h"
 
-#include <memory>
-
 #include "base/error.h"
 
 namespace sluice {
@@ -19,10 +17,8 @@ PageId PagePool::take() {
 }
 
 PageId PagePool::take_copy(PageId original) {
-  const auto bytes = std::make_unique_for_overwrite<std::byte[]>(layout().bytes);
-  store_.export_page(original, {bytes.get(), layout().bytes});
   const PageId page = take();
-  store_.import_page(page, {bytes.get(), layout().bytes});
+  store_.copy_page(original, page);
   return page;
 }
 

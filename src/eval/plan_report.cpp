@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "eval/html.h"
+#include "eval/ranks_report.h"
 #include "plan/devices.h"
 #include "plan/units.h"
 
@@ -223,7 +224,7 @@ std::string label_of(const plan::Hardware& hardware) {
 }
 
 std::string title_of(const Plan& plan) {
-  return fmt::format("{}, {}, on {}", plan.model, plan.quant, label_of(plan.hardware));
+  return fmt::format("{}, {}, on {}{}", plan.model, plan.quant, plan.job.ranks > 1 ? fmt::format("{} ranks of ", plan.job.ranks) : "", label_of(plan.hardware));
 }
 
 Table plan_summary(const Plan& plan) {
@@ -258,6 +259,8 @@ std::string plan_report(std::span<const Plan> plans, std::span<const PlanSection
     for (const auto& row : plan_summary(plan))
       body += fmt::format("<dt>{}<dd>{}\n", html::escaped(row[0]), html::escaped(row[1]));
     body += "</dl>\n";
+    if (plan.job.ranks > 1)
+      body += html::table(plan_by_ranks(plan)) + fmt::format("<p>{}</p>\n", ranks_verdict(plan));
     for (const std::string& note : notes) body += fmt::format("<p>{}</p>\n", html::escaped(note));
     body += fmt::format(
         "<h3>Roofline</h3>{}<h3>Time by op</h3>{}<h3>Memory against context</h3>{}"

@@ -53,6 +53,10 @@ bool Config::has(std::string_view key) const {
   return found != object_->end() && !found->is_null();
 }
 
+std::string Config::canonical_text() const {
+  return nlohmann::json(*object_).dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
 bool Config::empty() const { return object_->empty(); }
 
 bool Config::is_negative(std::string_view key) const {

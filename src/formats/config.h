@@ -34,6 +34,9 @@ class Config {
   // The object under `key`, or an empty one.
   Config section(std::string_view key) const;
 
+  // The same for any order of the keys.
+  std::string canonical_text() const;
+
   bool has(std::string_view key) const;
   bool empty() const;
   bool is_negative(std::string_view key) const;

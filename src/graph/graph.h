@@ -24,6 +24,12 @@ struct Node {
 
 // A matrix of outputs by inputs, or a vector, as some rows of a checkpoint's tensor.
 struct Weight {
+  // Of a rank's weight: which rows it has of the model's.
+  struct Share {
+    Runs rows;
+    size_t whole_rows;
+  };
+
   std::string name;
   std::vector<size_t> tensor_shape;
   size_t first_row = 0;
@@ -33,6 +39,13 @@ struct Weight {
   std::optional<size_t> layer;
   bool stays_f32 = false;  // it is small, and rounding it would cost much
   size_t copies = 1;       // the first expert's matrix stands for all, until with_every_expert()
+  std::optional<Share> share;
+
+  // For a table. A token that another rank has gets any row.
+  size_t row_of(size_t token) const {
+    if (!share) return token;
+    return share->rows[0].holds(token) ? token - share->rows[0].first : 0;
+  }
 
   uint64_t values() const { return uint64_t{copies} * rows * columns; }
   bool is_matrix() const { return tensor_shape.size() == 2; }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/overloaded.h"
+#include "graph/runs.h"
 #include "tensor/activation.h"
 
 // Every op maps rows to rows, and sees other rows only through its layer's state.
@@ -173,12 +174,17 @@ struct Experts {
     float scale;
   };
 
+  // Across ranks it is two nodes. The first gives the chosen experts' hidden rows, the best first,
+  // and the second takes those in place of the row.
+  enum class Part : uint8_t { whole, hidden, output };
+
   WeightId first_weight;  // each expert has a gate, an up and a down matrix, in that order
   size_t active;
   bool renormalises;  // the weights of the active add up to one
   Activation activation;
   std::optional<Grouping> grouping;
   std::optional<WeightId> second_expert;  // set by with_every_expert()
+  Part part = Part::whole;
 
   WeightId gate(size_t expert) const {
     return expert == 0 ? first_weight : second_expert.value() + 3 * (expert - 1);
@@ -187,9 +193,15 @@ struct Experts {
   WeightId down(size_t expert) const { return gate(expert) + 2; }
 };
 
+// Gives every rank the whole of a row, of which its input has this rank's columns.
+struct Gather {
+  std::vector<Runs> shares;  // for each rank
+  bool by_token = false;     // they are tokens, and the rank with a row's token has all of the row
+};
+
 using Op = std::variant<Embed, EmbedPosition, EmbedType, Scale, Add, RmsNorm, LayerNorm, Linear,
                         HeadLinear, Rearrange, Activate, Gate, Rope, StoreKv, Attention, BoundKeys,
-                        PoolPage, StoreIndex, Pick, Convolve, DeltaRule, FastWeights, Experts>;
+                        PoolPage, StoreIndex, Pick, Convolve, DeltaRule, FastWeights, Experts, Gather>;
 
 // Such an op must see every row, whether or not its output is wanted.
 inline bool writes_state(const Op& op) {

@@ -8,6 +8,8 @@
 namespace sluice {
 namespace {
 
+using sluice::size_of;
+
 uint64_t size_of(const Weight& weight) { return uint64_t{weight.rows} * weight.columns; }
 
 size_t expert_count(const Graph& graph, const Node& node) {
@@ -38,7 +40,7 @@ void count_scoring(const Graph& graph, const Node& node, const Pick& op, RowWork
 
 std::string_view name_of(OpKind kind) {
   constexpr std::array names = {"projections", "experts",    "head",
-                                "attention",   "recurrence", "elementwise"};
+                                "attention",   "recurrence", "elementwise", "gather"};
   return names.at(static_cast<size_t>(kind));
 }
 
@@ -73,9 +75,21 @@ RowWork row_work(const Graph& graph, const Node& node) {
           [&](const Experts& op) {
             const size_t experts = expert_count(graph, node);
             work.kind = OpKind::experts;
-            for (const WeightId id : {op.gate(0), op.up(0), op.down(0)}) multiplies_by(id, experts);
             work.used_share = static_cast<double>(op.active) / experts;
-            work.values += 3.0 * op.active * (graph.weights[op.up(0)].rows + node.width);
+            if (op.part != Experts::Part::output) {
+              for (const WeightId id : {op.gate(0), op.up(0)}) multiplies_by(id, experts);
+              work.values += 3.0 * op.active * graph.weights[op.up(0)].rows;
+            }
+            if (op.part != Experts::Part::hidden) {
+              multiplies_by(op.down(0), experts);
+              work.values += 3.0 * op.active * node.width;
+            }
+          },
+          [&](const Gather& op) {
+            const double ranks = op.shares.size();
+            work.kind = OpKind::gather;
+            work.sent_values =
+                (ranks - 1) * (op.by_token ? node.width / ranks : size_of(op.shares[0]));
           },
           [&](const HeadLinear& op) {
             work.kind = OpKind::projections;
@@ -123,7 +137,7 @@ std::string op_name(const Graph& graph, const Node& node) {
       "embed",      "embed",    "embed",      "scale",        "add",       "rms_norm",
       "layer_norm", "linear",   "linear",     "rearrange",    "activate",  "gate",
       "rope",       "store_kv", "attention",  "bound_keys",   "pool_page", "store_index",
-      "pick",       "convolve", "delta_rule", "fast_weights", "experts"};
+      "pick",       "convolve", "delta_rule", "fast_weights", "experts", "gather"};
   static_assert(names.size() == std::variant_size_v<Op>);
   return names.at(node.op.index());
 }

@@ -7,7 +7,7 @@
 // What a graph asks of any machine, counted from its shapes.
 namespace sluice {
 
-enum class OpKind : uint8_t { projections, experts, head, attention, recurrence, elementwise };
+enum class OpKind : uint8_t { projections, experts, head, attention, recurrence, elementwise, gather };
 
 std::string_view name_of(OpKind kind);
 
@@ -34,6 +34,8 @@ struct RowWork {
 
   double recurrent_flops = 0;
   double state_values = 0;
+
+  double sent_values = 0;  // to other ranks, by rank 0, which has the most
 
   // Of so many rows in one step, but for the cache's slots. A value that is read or written counts
   // as one operation.

@@ -30,7 +30,9 @@ double Cost::seconds() const {
 std::string_view Cost::bound() const {
   const double memory = seconds(Cause::bandwidth);
   const double overhead = seconds(Cause::op_overhead);
-  const double compute = seconds() - memory - overhead;
+  const double network = seconds(Cause::network);
+  const double compute = seconds() - memory - overhead - network;
+  if (network > std::max({memory, compute, overhead})) return "network";
   return overhead > std::max(memory, compute) ? "overhead"
          : memory > compute                   ? "memory"
                                               : "compute";

@@ -8,7 +8,7 @@
 
 namespace sluice::plan {
 
-// What time is spent on. Each is named after the hardware's field that sets it.
+// What time is spent on. Each but the last is named after the hardware's field that sets it.
 enum class Cause : uint8_t {
   bandwidth,
   compute,
@@ -16,11 +16,12 @@ enum class Cause : uint8_t {
   attention,
   recurrence,
   elementwise,
-  op_overhead
+  op_overhead,
+  network
 };
 
 constexpr std::array cause_names = {"bandwidth",  "compute",     "unpack",     "attention",
-                                    "recurrence", "elementwise", "op_overhead"};
+                                    "recurrence", "elementwise", "op_overhead", "network"};
 
 struct Cost {
   double flops = 0;
@@ -32,7 +33,7 @@ struct Cost {
   double seconds(Cause cause) const { return seconds_by_cause[static_cast<size_t>(cause)]; }
   double seconds() const;
 
-  // "memory", "compute" or "overhead": whichever takes the most time.
+  // "memory", "compute", "overhead" or "network": whichever takes the most time.
   std::string_view bound() const;
 
   void add(const Cost& other, double times = 1);

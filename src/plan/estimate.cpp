@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "parallel/share.h"
 #include "runtime/demand.h"
 
 namespace sluice::plan {
@@ -11,6 +12,13 @@ constexpr size_t typical_chunk = 512;  // llama.cpp's
 
 size_t chunk_of(const Graph& graph, const Hardware& hardware, const Job& job) {
   return job.chunk.value_or(hardware.describes_sluice ? default_chunk(graph) : typical_chunk);
+}
+
+Cost cost_in(const Job& job, const RowWork& work, const Rows& rows, const Hardware& hardware) {
+  Cost cost = cost_of(work, rows, job.kv, hardware);
+  if (work.kind == OpKind::gather)
+    cost.add(job.link.cost(rows.each * rows.sequences * work.sent_values * sizeof(float)));
+  return cost;
 }
 
 // Of a prompt of two tokens. A node that computes one row of those computes one of any prompt.
@@ -33,8 +41,7 @@ Passage passage_at(const Graph& graph, const Job& job, NodeId id) {
   return {job.kept[*layer + (is_past_store ? 1 : 0)], job.kept[*layer]};
 }
 
-Phase prefill(const Graph& graph, const Hardware& hardware, const Job& job) {
-  const size_t chunk = chunk_of(graph, hardware, job);
+Phase prefill(const Graph& graph, const Hardware& hardware, const Job& job, size_t chunk) {
   const Demand demand = prompt_demand(graph);
   Phase phase;
   for (NodeId id = 0; id < graph.nodes.size(); ++id) {
@@ -45,7 +52,7 @@ Phase prefill(const Graph& graph, const Hardware& hardware, const Job& job) {
       if (steps == 0 || each == 0) return;
       const Rows step{.each = static_cast<double>(each),
                       .slots = mean_visible_slots(graph, node, first_slot, last)};
-      phase.add(work.kind, cost_of(work, step, job.kv, hardware), steps * job.batch);
+      phase.add(work.kind, cost_in(job, work, step, hardware), steps * job.batch);
     };
     if (demand.rows(id, 0) == 0) continue;
     if (demand.rows(id, 0) == 1) {
@@ -68,7 +75,7 @@ Phase decoding_step(const Graph& graph, const Hardware& hardware, const Job& job
     const Rows rows{.sequences = static_cast<double>(job.batch),
                     .slots = mean_visible_slots(graph, node, job.depth, job.depth + job.generate),
                     .are_answers = true};
-    phase.add(work.kind, cost_of(work, rows, job.kv, hardware), 1);
+    phase.add(work.kind, cost_in(job, work, rows, hardware), 1);
   }
   return phase;
 }
@@ -77,7 +84,7 @@ Phase decoding_step(const Graph& graph, const Hardware& hardware, const Job& job
 ColdStart cold_start(const Graph& graph, const Hardware& hardware, const Job& job,
                      uint64_t weights) {
   const bool converts = hardware.describes_sluice && job.converted_bytes;
-  ColdStart start{(converts ? *job.converted_bytes : weights) / hardware.storage,
+  ColdStart start{(converts ? *job.converted_bytes / job.ranks : weights) / hardware.storage,
                   weights / hardware.link};
   for (size_t i = 0; converts && i < graph.weights.size(); ++i) {
     const Weight& weight = graph.weights[i];
@@ -95,7 +102,7 @@ std::string_view ColdStart::bound() const {
 }
 
 MemoryNeeds memory_needs(const Graph& graph, const Hardware& hardware, const Job& job) {
-  return {graph, {job.kv, chunk_of(graph, hardware, job), job.batch, job.batch, !job.kept.empty()}};
+  return {graph, {job.kv, chunk_of(graph, hardware, job), job.batch, job.batch, !job.kept.empty(), job.ranks}};
 }
 
 Estimate estimate(const Graph& graph, const Hardware& hardware, const Job& job) {
@@ -108,17 +115,32 @@ Estimate estimate(const Graph& graph, const Hardware& hardware, const Job& job) 
       .largest_context = needs.largest_context(hardware.usable_memory(), graph.trained_context)};
   result.fits = result.needed_bytes <= hardware.usable_memory() &&
                 job.context <= graph.position_limit().value_or(SIZE_MAX);
-  result.cold_start = cold_start(graph, hardware, job, result.memory.weights);
+  // Every gather waits for the rank with the most to do.
+  std::optional<parallel::Share> share;
+  if (job.ranks > 1) share.emplace(graph, parallel::Columns(graph, job.ranks), 0);
+  const Graph& own = share ? share->graph : graph;
+  result.cold_start = cold_start(own, hardware, job, result.memory.weights);
   if (job.prompt > 0) {
     const auto tokens = static_cast<double>(job.prompt * job.batch);
-    result.prefill = prefill(graph, hardware, job);
+    const size_t chunk = chunk_of(graph, hardware, job);
+    result.prefill = prefill(own, hardware, job, chunk);
+    if (share) {
+      result.prefill.add(OpKind::gather, job.link.batch_cost(graph, job.ranks, chunk, job.prompt / 2),
+                         job.batch * ceil_div(job.prompt, chunk));
+      result.prefill.add(OpKind::gather, job.link.logits_cost(graph, job.ranks, 1), job.batch);
+    }
     result.prefill_tokens_per_s = tokens / result.prefill.total.seconds();
-    result.joules_per_token = joules_of(result.prefill.total, hardware) / tokens;
+    result.joules_per_token = job.ranks * joules_of(result.prefill.total, hardware) / tokens;
   }
   if (job.generate > 0) {
-    result.step = decoding_step(graph, hardware, job);
+    result.step = decoding_step(own, hardware, job);
+    if (share) {
+      result.step.add(OpKind::gather,
+                      job.link.batch_cost(graph, job.ranks, job.batch, job.batch * job.depth), 1);
+      result.step.add(OpKind::gather, job.link.logits_cost(graph, job.ranks, job.batch), 1);
+    }
     result.decode_tokens_per_s = job.batch / result.step.total.seconds();
-    result.joules_per_token = joules_of(result.step.total, hardware) / job.batch;
+    result.joules_per_token = job.ranks * joules_of(result.step.total, hardware) / job.batch;
   }
   return result;
 }

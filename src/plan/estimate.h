@@ -2,6 +2,7 @@
 
 #include "plan/cost.h"
 #include "plan/memory.h"
+#include "plan/network.h"
 
 namespace sluice::plan {
 
@@ -21,6 +22,9 @@ struct Job {
 
   // The size of a checkpoint that Sluice would have to convert as it loads.
   std::optional<uint64_t> converted_bytes;
+
+  size_t ranks = 1;  // such machines, across which the model is split
+  Link link;
 };
 
 struct ColdStart {
@@ -32,6 +36,7 @@ struct ColdStart {
   std::string_view bound() const;
 };
 
+// Across ranks, memory and the cold start are those of one, and energy is that of all.
 struct Estimate {
   MemoryParts memory;          // at its peak
   uint64_t needed_bytes = 0;   // that must be free for the engine to start

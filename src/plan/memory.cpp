@@ -2,10 +2,13 @@
 
 #include <algorithm>
 
+#include "parallel/share.h"
+
 namespace sluice::plan {
 namespace {
 
 constexpr uint64_t program_bytes = uint64_t{17} << 20;  // with its libraries
+constexpr uint64_t mpi_bytes = uint64_t{12} << 20;
 constexpr uint64_t tokenizer_bytes = uint64_t{34} << 20;
 
 }  // namespace
@@ -20,23 +23,20 @@ size_t default_chunk(const Graph& graph) {
 MemoryNeeds::MemoryNeeds(const Graph& graph, const Settings& settings)
     : graph_(graph),
       settings_(settings),
-      layout_(page_layout(graph, settings.kv)),
-      weights_(weight_bytes(graph)),
-      scratch_of_logits_(settings.outputs * scratch_bytes(graph, 0)),
-      scratch_a_row_(scratch_bytes(graph, 1) - scratch_bytes(graph, 0)) {}
+      footprint_(parallel::footprint(graph, settings.ranks, settings.kv)) {}
 
 size_t MemoryNeeds::max_rows(size_t context) const {
   return std::max(settings_.outputs, std::min(settings_.chunk, context));
 }
 
 size_t MemoryNeeds::pages(size_t context) const {
-  return settings_.sequences * sequence_pages(graph_, layout_, context, max_rows(context)) +
-         (settings_.stages ? staging_pages(layout_, context) : 0);
+  return settings_.sequences * sequence_pages(graph_, layout(), context, max_rows(context)) +
+         (settings_.stages ? staging_pages(layout(), context) : 0);
 }
 
 MemoryParts MemoryNeeds::resident(size_t context, size_t rows) const {
-  return {weights_, pages(context) * layout_.bytes, scratch_of_logits_ + rows * scratch_a_row_,
-          program_bytes};
+  return {footprint_.weights, pages(context) * layout().bytes, settings_.outputs * footprint_.scratch_of_logits + rows * footprint_.scratch_a_row,
+          program_bytes + (settings_.ranks > 1 ? mpi_bytes : 0)};
 }
 
 MemoryParts MemoryNeeds::reserved(size_t context) const {
@@ -51,7 +51,7 @@ size_t MemoryNeeds::largest_context(uint64_t limit, size_t most) const {
 
 size_t MemoryNeeds::affordable_pages(uint64_t limit, size_t context) const {
   const MemoryParts parts = reserved(context);
-  return (limit - std::min(limit, parts.total() - parts.cache)) / layout_.bytes;
+  return (limit - std::min(limit, parts.total() - parts.cache)) / layout().bytes;
 }
 
 }  // namespace sluice::plan

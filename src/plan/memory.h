@@ -25,11 +25,13 @@ class MemoryNeeds {
     size_t sequences = 1;  // whole contexts in the cache
     size_t outputs = 1;    // rows that want logits in one step
     bool stages = false;   // prompts may be read sparsely
+    size_t ranks = 1;  // the sizes are then those of any one
   };
 
   // `graph` must outlive it.
   MemoryNeeds(const Graph& graph, const Settings& settings);
 
+  const PageLayout& layout() const { return footprint_.layout; }
   size_t max_rows(size_t context) const;
   size_t pages(size_t context) const;
 
@@ -46,10 +48,7 @@ class MemoryNeeds {
  private:
   const Graph& graph_;
   Settings settings_;
-  PageLayout layout_;
-  uint64_t weights_;
-  uint64_t scratch_of_logits_;
-  uint64_t scratch_a_row_;
+  Footprint footprint_;
 };
 
 }  // namespace sluice::plan

@@ -15,6 +15,7 @@ struct Plan {
   Hardware hardware;
   Job job;
   Estimate estimate;
+  std::map<size_t, Estimate> by_ranks;  // with several: for 1, 2, 4 and so on, up to them
 };
 
 }  // namespace sluice::plan

@@ -13,6 +13,7 @@ struct BatchRow {
   size_t in_batch;
 
   size_t position() const { return group->positions[in_group]; }
+  size_t token() const { return group->tokens[in_group]; }
   size_t slot(size_t layer) const { return group->layers[layer].slots.at(in_group); }
   const PageTable& table(size_t layer) const { return group->layers[layer].table; }
   PageId page(size_t layer) const { return table(layer).page_of(slot(layer)); }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <span>
 
 #include "runtime/footprint.h"
@@ -8,6 +9,7 @@ namespace sluice {
 
 class EntrySelector;
 class Profile;
+class Ranks;
 class ThreadPool;
 
 struct ExecutorSettings {
@@ -18,6 +20,7 @@ struct ExecutorSettings {
   Profile* profile = nullptr;
   ThreadPool* pool = nullptr;         // to work on, in place of `threads` of its own
   EntrySelector* selector = nullptr;  // for Pick nodes
+  Ranks* ranks = nullptr;  // for Gather nodes
 };
 
 // The bytes of the cache's pages, in the executor's own layout.
@@ -28,6 +31,12 @@ class PageStore {
   virtual const PageLayout& layout() const = 0;
   virtual void export_page(PageId page, std::span<std::byte> into) const = 0;
   virtual void import_page(PageId page, std::span<const std::byte> from) = 0;
+
+  virtual void copy_page(PageId from, PageId to) {
+    const auto bytes = std::make_unique_for_overwrite<std::byte[]>(layout().bytes);
+    export_page(from, {bytes.get(), layout().bytes});
+    import_page(to, {bytes.get(), layout().bytes});
+  }
 };
 
 // Runs a graph. It owns the weights and the cache's bytes; its caller owns the page numbers.

@@ -46,6 +46,12 @@ IndexLayout::IndexLayout(const Graph& graph, size_t layer, Format kv) {
   end = round_up(pooled_offset + index.pooled * sizeof(float), 64);
 }
 
+void PageLayout::cover(const PageLayout& other) {
+  bytes = std::max(bytes, other.bytes);
+  held_rows = std::min(held_rows, other.held_rows);
+  state_pages = std::max(state_pages, other.state_pages);
+}
+
 PageLayout page_layout(const Graph& graph, Format kv) {
   const size_t residual_bytes = graph.residual_width() * sizeof(float);
   size_t bytes = round_up(residual_bytes, 64);
@@ -115,14 +121,29 @@ size_t scratch_bytes(const Graph& graph, size_t rows) {
   // The widest row is counted again for its quantised copy.
   size_t row = std::reduce(widths.begin(), widths.end()) + std::ranges::max(widths);
   size_t for_experts = 0;
+  size_t for_gathering = 0;
   for (const Node& node : graph.nodes) {
     if (const auto* op = std::get_if<Experts>(&node.op)) {
-      for_experts =
-          std::max(for_experts, op->active * (graph.weights[op->up(0)].rows + 2 * node.width));
+      for_experts = std::max(for_experts, op->active * (graph.weights[op->up(0)].rows +
+                                                        2 * graph.weights[op->down(0)].rows));
     }
+    if (std::holds_alternative<Gather>(node.op)) for_gathering = std::max(for_gathering, node.width);
   }
-  row += for_experts;
+  row += for_experts + for_gathering;
   return (rows * row + graph.vocabulary()) * sizeof(float);
+}
+
+Footprint::Footprint(const Graph& graph, Format kv)
+    : layout(page_layout(graph, kv)),
+      weights(weight_bytes(graph)),
+      scratch_of_logits(scratch_bytes(graph, 0)),
+      scratch_a_row(scratch_bytes(graph, 1) - scratch_of_logits) {}
+
+void Footprint::cover(const Footprint& other) {
+  layout.cover(other.layout);
+  weights = std::max(weights, other.weights);
+  scratch_of_logits = std::max(scratch_of_logits, other.scratch_of_logits);
+  scratch_a_row = std::max(scratch_a_row, other.scratch_a_row);
 }
 
 }  // namespace sluice

@@ -64,6 +64,9 @@ struct PageLayout {
   size_t state_pages = 0;  // of each recurrent layer
 
   size_t held_pages_a_block() const { return ceil_div(page_slots, held_rows); }
+
+  // Makes it do for another rank too.
+  void cover(const PageLayout& other);
 };
 
 PageLayout page_layout(const Graph& graph, Format kv);
@@ -87,5 +90,18 @@ struct ValueBuffers {
 
 // An upper bound on what a step of `rows` rows needs beside weights and cache.
 size_t scratch_bytes(const Graph& graph, size_t rows);
+
+// What all of a process's sizes follow from.
+struct Footprint {
+  Footprint(const Graph& graph, Format kv);
+
+  // Makes it do for another rank too.
+  void cover(const Footprint& other);
+
+  PageLayout layout;
+  uint64_t weights;
+  uint64_t scratch_of_logits;
+  uint64_t scratch_a_row;
+};
 
 }  // namespace sluice

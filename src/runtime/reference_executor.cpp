@@ -82,7 +82,7 @@ struct Evaluator {
 
   // These are tested against PyTorch and NumPy instead.
   Row operator()(const OneOf<EmbedType, HeadLinear, Rearrange, BoundKeys, PoolPage, StoreIndex,
-                             Pick, FastWeights> auto&) const {
+                             Pick, FastWeights, Gather> auto&) const {
     throw std::logic_error("the reference executor has no " + op_name(store.graph, node));
   }
 

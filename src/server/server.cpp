@@ -228,7 +228,7 @@ void serve_encoder(HttpServer& http, const std::string& model, ModelOptions opti
 }  // namespace
 
 void serve(const std::string& model, const ModelOptions& options, const AnswerOptions& defaults,
-           const Settings& settings) {
+           const Settings& settings, Team* team) {
   const Log& note = options.on_note;
   HttpServer http({settings.host, settings.port,
                    spare_connections + settings.sharing.parallel + settings.queue,
@@ -240,8 +240,9 @@ void serve(const std::string& model, const ModelOptions& options, const AnswerOp
   }
   std::optional<Generator> loaded;
   try {
-    loaded.emplace(model, options, settings.sharing);
+    loaded.emplace(model, options, settings.sharing, team);
   } catch (const IsEncoder&) {
+    if (team) fail("{} is an encoder, which is not split. Serve it without mpirun.", model);
     return serve_encoder(http, model, options, settings);
   }
   Generator& generator = *loaded;

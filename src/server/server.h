@@ -3,6 +3,10 @@
 #include "api/sizing.h"
 #include "server/guard.h"
 
+namespace sluice {
+class Team;
+}
+
 namespace sluice::server {
 
 struct Settings {
@@ -18,6 +22,6 @@ struct Settings {
 // Loads the model and serves it until a signal says to stop. `defaults` has the thinking setting.
 // `options.on_note` must be set, and is called from several threads.
 void serve(const std::string& model, const ModelOptions& options, const AnswerOptions& defaults,
-           const Settings& settings);
+           const Settings& settings, Team* team);
 
 }  // namespace sluice::server

@@ -296,3 +296,39 @@ def test_calibration_is_saved_and_used(sluice, refusal, plan, config, tmp_path):
     assert "is a guess" in plan(model, "--threads=77")["notes"][0]
     saved.write_text("{")
     assert "Run `sluice calibrate`" in refusal("plan", model)
+
+
+def test_ranks_share_the_memory_and_pay_for_their_link(plan, config):
+    def across(ranks, link):
+        args = (config("Llama-3.1-8B"), "--hardware", "rpi5:8GB", "--depth", 4096)
+        return plan(*args, "--ranks", ranks, "--link", link)
+
+    one, free = across(1, "1Gbit,100us"), across(4, "1PB/s,0s")
+    assert (one["fits"], free["fits"]) == (False, True)
+    assert 4 * free["weight_bytes"] == pytest.approx(one["weight_bytes"], rel=0.001)
+    assert 4 * free["kv_bytes"] == one["kv_bytes"]
+    assert [row["ranks"] for row in free["by_ranks"]] == [1, 2, 4]
+    for rate in RATES:
+        assert free["by_ranks"][0][rate] == one[rate]
+        assert 3.5 * one[rate] < free[rate] < 4 * one[rate]
+    # Four gathers a layer, the tokens, the batch and the logits.
+    exchanges = 4 * 32 + 3
+    assert across(4, "1PB/s,1ms")["decode_step"]["ms_by_cause"]["network"] == pytest.approx(
+        exchanges, rel=0.001
+    )
+    sent = 4 * 3 / 4 * (32 * (3 * 4096 + 14336) + 128256)
+    slow = across(4, "8Mbit/s,0")
+    assert slow["decode_step"]["ms_by_cause"]["network"] == pytest.approx(sent / 800, rel=0.02)
+    assert slow["decode_bound"] == "network"
+    # Eight KV heads.
+    assert across(16, "1e9,0")["kv_bytes"] == across(8, "1e9,0")["kv_bytes"]
+
+
+def test_a_plan_says_whether_more_machines_help(sluice, refusal, config):
+    args = ("plan", config("Qwen3-0.6B"), "--hardware", "desktop-ddr5", "--ranks")
+    assert "Decoding is fastest on 1 rank." in sluice(*args, 6, "--link", "100Mbps,1ms").stdout
+    assert "Decoding is fastest on 4 ranks." in sluice(*args, 4, "--link", "100Gb/s,2us").stdout
+    assert "at most 16 ranks" in refusal(*args, 17)
+    for link in ("1Gbit", "fast,1ms", "1Gbit,50", "0,0", "nan,nan", "1Gbit,1ms,1ms"):
+        assert "--link must be" in refusal(*args, 2, "--link", link, status=2)
+    assert "--ranks needs a MODEL" in refusal("plan", "--ranks", 2, status=2)

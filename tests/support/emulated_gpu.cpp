@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <deque>
 #include <mutex>
 
 #include "base/sizes.h"
@@ -17,6 +18,36 @@ constexpr size_t most_blocks_yz = 65535;
 
 // Shared memory and the fibers are the process's.
 std::recursive_mutex turn;
+
+// In place of NCCL, it takes a GPU's bytes through the hosts.
+class StagedRanks final : public Ranks {
+ public:
+  StagedRanks(cuda::Gpu& gpu, Ranks& hosts) : gpu_(gpu), hosts_(hosts) {}
+
+  size_t own() const override { return hosts_.own(); }
+  size_t count() const override { return hosts_.count(); }
+
+  void exchange(const Outgoing& outgoing, const Incoming& incoming) override {
+    std::deque<std::vector<std::byte>> staged;
+    Outgoing sent;
+    Incoming received;
+    for (const auto& [rank, bytes] : outgoing) {
+      sent.push_back({rank, staged.emplace_back(bytes.size())});
+      if (!bytes.empty()) gpu_.copy(staged.back().data(), bytes.data(), bytes.size());
+    }
+    for (const auto& [rank, bytes] : incoming)
+      received.push_back({rank, staged.emplace_back(bytes.size())});
+    hosts_.exchange(sent, received);
+    for (size_t i = 0; i < incoming.size(); ++i) {
+      const std::span<std::byte> bytes = incoming[i].bytes;
+      if (!bytes.empty()) gpu_.copy(bytes.data(), received[i].bytes.data(), bytes.size());
+    }
+  }
+
+ private:
+  cuda::Gpu& gpu_;
+  Ranks& hosts_;
+};
 
 }  // namespace
 
@@ -91,6 +122,10 @@ std::function<void()> EmulatedGpu::record(std::span<const cuda::Launch> launches
     ++replays;
     run(kept);
   };
+}
+
+std::unique_ptr<Ranks> EmulatedGpu::connect(Ranks& hosts) {
+  return std::make_unique<StagedRanks>(*this, hosts);
 }
 
 }  // namespace sluice

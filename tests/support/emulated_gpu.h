@@ -22,6 +22,7 @@ class EmulatedGpu final : public cuda::Gpu {
   void copy(void* to, const void* from, size_t bytes) override;
   void run(std::span<const cuda::Launch> launches) override;
   std::function<void()> record(std::span<const cuda::Launch> launches) override;
+  std::unique_ptr<Ranks> connect(Ranks& hosts) override;
 
   size_t recordings = 0;
   size_t replays = 0;

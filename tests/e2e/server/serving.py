@@ -45,12 +45,12 @@ def read_until(connection, mark=None):
 
 
 class Server:
-    def __init__(self, binary, *args, env=None, preexec_fn=None):
+    def __init__(self, binary, *args, env=None, preexec_fn=None, launcher=()):
         self.folder = tempfile.TemporaryDirectory()
         self.log_path = Path(self.folder.name, "log")
         with self.log_path.open("w") as log:
             self.process = subprocess.Popen(
-                [binary, "serve", *map(str, args), "--port", "0"],
+                [*launcher, binary, "serve", *map(str, args), "--port", "0"],
                 stdout=log,
                 stderr=log,
                 env=os.environ | (env or {}),

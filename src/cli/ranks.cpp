@@ -1,0 +1,38 @@
+#include "cli/ranks.h"
+
+#include "api/team.h"
+#include "cli/terminal.h"
+
+namespace sluice::cli {
+namespace {
+
+int run_here(const Arguments& arguments) {
+  if (arguments.options.random_weights)
+    note("These are random weights: only the timings mean anything.");
+  return arguments.command(arguments);
+}
+
+}  // namespace
+
+int run_on_ranks(Arguments arguments) {
+  const auto launch = parallel::Launch::of_this_process();
+  const std::string& name = arguments.command_name;
+  // With `pull`, each machine downloads its own copy.
+  if (launch.ranks == 1 || name.empty() || name == "pull") return run_here(arguments);
+  if (name != "run" && name != "serve" && name != "bench") {
+    throw UsageError(fmt::format(
+        "Only run, serve and bench work across ranks. Start `sluice {}` without mpirun.", name));
+  }
+  Team team(launch, fmt::format("`sluice {}` {}", name, SLUICE_VERSION), arguments.options,
+            report_error);
+  if (!team.leads()) {
+    team.follow(arguments.model);
+    return 0;
+  }
+  arguments.team = &team;
+  const int status = run_here(arguments);
+  team.finish();
+  return status;
+}
+
+}  // namespace sluice::cli

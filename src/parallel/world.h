@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "runtime/ranks.h"
+
+namespace sluice::parallel {
+
+// A rank that has given no sign of life for so long is lost, and the job ends.
+constexpr int patience_seconds = 15;
+
+// The ranks of one job. Any thread may use it, but only one at a time. Once a rank is lost,
+// exchange() throws, and the process is ended a second later.
+class World : public Ranks {
+ public:
+  // Such as "rank 1 (garage)".
+  virtual std::string name(size_t rank) const = 0;
+
+  // For a rank that has fallen out of step with the others, which counts as losing it.
+  virtual void abandon(const std::string& reason) = 0;
+
+  // All ranks call it when the job has gone well.
+  virtual void finish() = 0;
+};
+
+using LossReporter = std::function<void(std::string_view message)>;
+
+// What libsluice_mpi.so gives.
+using OpenMpiWorld = World*(const LossReporter& report);
+
+// What mpirun tells each process that it starts.
+struct Launch {
+  size_t ranks = 1;
+  size_t local_ranks = 1;  // on this machine
+  size_t local_rank = 0;
+
+  static Launch of_this_process();
+};
+
+// Loads MPI. `report` is told of a loss if the process outlives it.
+std::unique_ptr<World> join_world(const LossReporter& report);
+
+}  // namespace sluice::parallel
