@@ -100,8 +100,8 @@ plan::Plan make_plan(const ModelShape& model, const Device& device, const PlanRe
                 .context = std::max(request.workload_tokens(), options.context.value_or(0)),
                 .kv = kv_format(options.kv),
                 .chunk = options.chunk,
-.ranks = request.ranks,
-.link = request.link};
+                .ranks = request.ranks,
+                .link = request.link};
   if (options.quant || !model.is_gguf()) job.converted_bytes = model.file_bytes();
   const auto sparse = sparse_prompt({prefill_mode_named(options.prefill).value()}, request.prompt);
   if (sparse && !graph->drop_layers.empty()) {
@@ -120,7 +120,7 @@ plan::Plan make_plan(const ModelShape& model, const Device& device, const PlanRe
           .hardware = device.hardware,
           .job = job,
           .estimate = plan::estimate(*graph, device.hardware, job),
-.by_ranks = by_ranks(*graph, device.hardware, job)};
+          .by_ranks = by_ranks(*graph, device.hardware, job)};
 }
 
 std::string caveats_of(const plan::Hardware& hardware) {
@@ -142,7 +142,8 @@ std::vector<std::string> assumptions_of(const plan::Plan& plan, const PlanReques
     notes.push_back(fmt::format(
         "Each rank is such a machine, on a link of {} with a latency of {} (--link). Memory is "
         "that of one rank, and energy that of all.",
-        plan::quantity(8 * plan.job.link.rate, "bit/s"), plan::quantity(plan.job.link.latency, "s")));
+        plan::quantity(8 * plan.job.link.rate, "bit/s"),
+        plan::quantity(plan.job.link.latency, "s")));
   }
   if (request.options.threads && plan.device != "this")
     notes.emplace_back("--threads changes only the plans for --hardware this.");

@@ -32,7 +32,11 @@ Graph graph_for(ModelFiles& files, const ModelOptions& options) {
 }  // namespace
 
 SizedModel::SizedModel(ModelFiles& files, const ModelOptions& options, Team* team, Unsized)
-    : files_(files), team_(team), host_(options), memory_(files, options), prefill_(options.prefill) {
+    : files_(files),
+      team_(team),
+      host_(options),
+      memory_(files, options),
+      prefill_(options.prefill) {
   if (const auto name = offload_design(options)) offload_.emplace(*name, options, host_);
   accelerator_ = Accelerator::open(options);
   graph_ =

@@ -22,7 +22,8 @@ class IsEncoder : public Error {
 // the executor is first wanted, so that other mistakes are reported before that wait.
 class SizedModel {
  public:
-  SizedModel(ModelFiles& files, const ModelOptions& options, size_t sequences = 1, Team* team = nullptr);
+  SizedModel(ModelFiles& files, const ModelOptions& options, size_t sequences = 1,
+             Team* team = nullptr);
   SizedModel(ModelFiles& files, const ModelOptions& options, const std::optional<Sharing>& sharing,
              uint64_t draft_bytes = 0, Team* team = nullptr);
   SizedModel(const SizedModel&) = delete;

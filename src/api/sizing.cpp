@@ -104,7 +104,8 @@ Fit fit(const Graph& graph, const ModelOptions& options, size_t sequences, size_
   const Format kv = kv_format(options.kv);
   const auto needs_at = [&](Format cache, size_t logit_rows) {
     return plan::MemoryNeeds(graph, {cache, chunk, sequences, logit_rows,
-                                     options.prefill != "dense" && !graph.drop_layers.empty(), bounds.ranks ? bounds.ranks->count : 1});
+                                     options.prefill != "dense" && !graph.drop_layers.empty(),
+                                     bounds.ranks ? bounds.ranks->count : 1});
   };
   const plan::MemoryNeeds needs = needs_at(kv, with_draft);
   const Bound bound = bound_of(options, bounds);
@@ -119,7 +120,8 @@ Fit fit(const Graph& graph, const ModelOptions& options, size_t sequences, size_
     fail(
         "This model needs at least {} of {}, {} of it for weights, but {}. Try a smaller "
         "--quant (q4_0 is the smallest), or {}. `sluice plan` lists models that fit.",
-        human_bytes(needs.reserved(1).total()), memory, human_bytes(needs.reserved(1).weights), room, bound.remedy);
+        human_bytes(needs.reserved(1).total()), memory, human_bytes(needs.reserved(1).weights),
+        room, bound.remedy);
   }
   if (context < wanted && options.context) {
     fail(

@@ -1,5 +1,7 @@
 #include "api/team.h"
 
+#include <algorithm>
+
 #include <fmt/ranges.h>
 
 #include <nlohmann/json.hpp>
@@ -33,19 +35,19 @@ std::string given(const std::optional<Value>& value) {
 
 // Paths, --threads and --memory-limit are each machine's own.
 Json settings_of(const ModelOptions& options) {
-  return {{"--quant", given(options.quant)},
-          {"--kv", options.kv},
-          {"--device", options.device},
-          {"--chunk", given(options.chunk)},
-          {"--context", given(options.context)},
-          {"--prefill", options.prefill},
-          {"--keep-mass", given(options.keep_mass)},
-          {"--drop-layers", options.drop_layers.empty()
-                                ? "unset"
-                                : fmt::to_string(fmt::join(options.drop_layers, ","))},
-          {"--memory", options.memory},
-          {"--budget", given(options.budget)},
-          {"--random-weights", options.random_weights ? "on" : "off"}};
+  return {
+      {"--quant", given(options.quant)},
+      {"--kv", options.kv},
+      {"--device", options.device},
+      {"--chunk", given(options.chunk)},
+      {"--context", given(options.context)},
+      {"--prefill", options.prefill},
+      {"--keep-mass", given(options.keep_mass)},
+      {"--drop-layers",
+       options.drop_layers.empty() ? "unset" : fmt::to_string(fmt::join(options.drop_layers, ","))},
+      {"--memory", options.memory},
+      {"--budget", given(options.budget)},
+      {"--random-weights", options.random_weights ? "on" : "off"}};
 }
 
 // No rank reads all of a model, but each can read every vector and a row of every matrix.
@@ -86,7 +88,8 @@ std::unique_ptr<parallel::Member> load_share(const Graph& graph, parallel::World
 
 class Team::Follower {
  public:
-  Follower(Team& team, const std::string& model) : team_(team), world_(*team.world_), model_(model) {}
+  Follower(Team& team, const std::string& model)
+      : team_(team), world_(*team.world_), model_(model) {}
 
   void run() {
     for (auto message = await_order(world_); message.order != Order::stop;
@@ -130,8 +133,8 @@ class Team::Follower {
     const Fingerprint hashed(*weights_);
     member_ = load_share(graph_, world_, *host_, order.hashes ? hashed : *weights_,
                          {order.kv, order.pages, order.max_rows, team_.options_.threads.value()});
-    parallel::answer(world_,
-                     parallel::Packer(Loaded{member_->executor->layout(), hashed.of_weights()}).bytes);
+    parallel::answer(
+        world_, parallel::Packer(Loaded{member_->executor->layout(), hashed.of_weights()}).bytes);
   }
 
   Team& team_;
@@ -141,7 +144,7 @@ class Team::Follower {
   std::optional<Host> host_;
   std::optional<ModelMemory> memory_;
   Graph graph_;
-  std::unique_ptr<WeightSource> weights_;
+  std::unique_ptr<const WeightSource> weights_;
   std::unique_ptr<parallel::Member> member_;
 };
 
@@ -176,7 +179,9 @@ Json Team::description(ModelFiles& files, const Graph& graph, const Host& host) 
   facts.update(settings_of(options_));
   Digest shape = Digest().then_all(files.config().canonical_text());
   for (const Weight& weight : graph.weights)
-    shape = shape.then_all(weight.name).then_all(weight.tensor_shape).then_all(traits(weight.format).name);
+    shape = shape.then_all(weight.name)
+                .then_all(weight.tensor_shape)
+                .then_all(traits(weight.format).name);
   facts[config_fact] = hex(shape);
   const uint64_t limit = options_.memory_limit.value_or(
       host.is_gpu() ? UINT64_MAX : available_memory() / launch_.local_ranks);

@@ -49,13 +49,14 @@ int bench(const Arguments& arguments) {
                 {"peak_rss_bytes", std::ranges::max(peaks)},
                 {"prefill", {{"mode", is_sparse ? "sparse" : "dense"}, {"kept", speed.kept}}},
                 {"threads", threads},
-{"ranks", peaks.size()},
+                {"ranks", peaks.size()},
                 {"isa", kernels},
                 {"random_weights", options.random_weights}});
     return 0;
   }
   print(fmt::format("{}{}: {} kernels, {}threads {}, batch {}\n", arguments.model,
-                    options.random_weights ? " with random weights" : "", kernels, arguments.team ? fmt::format("ranks {}, ", peaks.size()) : "", threads,
+                    options.random_weights ? " with random weights" : "", kernels,
+                    arguments.team ? fmt::format("ranks {}, ", peaks.size()) : "", threads,
                     workload.batch));
   if (workload.prompt > 0)
     print(fmt::format("Prefill of {}: {:.1f} tokens/s\n", with_commas(workload.prompt),
@@ -65,7 +66,8 @@ int bench(const Arguments& arguments) {
   if (workload.generate > 0)
     print(fmt::format("Decoding at depth {}: {:.1f} tokens/s\n", with_commas(workload.depth),
                       speed.decode));
-  print(fmt::format("Peak memory: {}{}\n", human_bytes(std::ranges::max(peaks)), arguments.team ? " on the largest rank" : ""));
+  print(fmt::format("Peak memory: {}{}\n", human_bytes(std::ranges::max(peaks)),
+                    arguments.team ? " on the largest rank" : ""));
   return 0;
 }
 

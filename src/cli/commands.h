@@ -41,8 +41,8 @@ struct PlanArguments {
 // The command line. Each command reads the fields that it has flags for.
 struct Arguments {
   std::function<int(const Arguments&)> command;  // returns the exit status
-  std::string command_name;  // empty for --help and --version
-  Team* team = nullptr;  // under mpirun
+  std::string command_name;                      // empty for --help and --version
+  Team* team = nullptr;                          // under mpirun
   std::string model;
   ModelOptions options;
   bool json = false;

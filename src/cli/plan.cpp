@@ -27,7 +27,8 @@ PlanRequest request_of(const Arguments& arguments) {
   const Workload& workload = arguments.workload;
   const PlanRequest request{arguments.options, plan.prompt.value_or(workload.prompt),
                             workload.generate, workload.depth,
-                            workload.batch,    plan.keep_rate, plan.ranks, plan.link.value_or(plan::Link())};
+                            workload.batch,    plan.keep_rate,
+                            plan.ranks,        plan.link.value_or(plan::Link())};
   if (plan.keep_rate && request.options.prefill == "dense")
     throw UsageError("--keep-rate needs --prefill sparse.");
   if (request.workload_tokens() == 0 && !request.options.context)
@@ -206,7 +207,8 @@ int show_plan(const Arguments& arguments) {
   const PlanArguments& plan = arguments.plan;
   const bool places = std::ranges::any_of(plan.devices, names_a_pair);
   if (plan.ranks > 1 && (places || plan.uses_paper || plan.models.empty()))
-    throw UsageError("--ranks needs a MODEL, and takes neither HOST+BOARD nor --method edgeprofiler.");
+    throw UsageError(
+        "--ranks needs a MODEL, and takes neither HOST+BOARD nor --method edgeprofiler.");
   if (places) {
     show_placement(arguments);
     return 0;

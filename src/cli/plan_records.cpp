@@ -60,7 +60,7 @@ Json record_of(const plan::Plan& plan) {
       {"depth", job.depth},
       {"batch", job.batch},
       {"context", job.context},
-{"ranks", job.ranks},
+      {"ranks", job.ranks},
       {"parameters", parameter_count(*plan.graph)},
       {"active_parameters", active_parameter_count(*plan.graph)},
       {"flops_per_token", estimate.step.total.flops / job.batch},

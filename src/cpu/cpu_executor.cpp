@@ -193,7 +193,8 @@ class CpuExecutor final : public HostExecutor {
     frame_.each_row([&](const Row& row) {
       const auto given = std::ranges::find(row.group->given, row.position(), &GivenRow::position);
       if (given == row.group->given.end())
-        return weights_.look_up(op.table, graph_.weights[op.table].row_of(row.token()), frame_.out(id, row));
+        return weights_.look_up(op.table, graph_.weights[op.table].row_of(row.token()),
+                                frame_.out(id, row));
       invariant(given->values.size() == graph_.nodes[id].width, "a given row has the wrong width");
       std::ranges::copy(given->values, frame_.out(id, row));
     });

@@ -76,9 +76,8 @@ void ExpertMixer::run(const Experts& op, size_t experts, std::span<const Mixture
       const float* input = rows[choice / op.active].input;
       ups.back().input.push_back(input);
       ups.back().out.push_back(hidden_row(choice));
-      downs.back().input.push_back(op.part == Part::output
-                                       ? input + choice % op.active * down.columns
-                                       : hidden_row(choice));
+      downs.back().input.push_back(
+          op.part == Part::output ? input + choice % op.active * down.columns : hidden_row(choice));
       downs.back().out.push_back(result(choice));
     }
   }

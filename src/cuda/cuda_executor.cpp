@@ -74,7 +74,9 @@ class CudaExecutor final : public HostExecutor {
     for (const FusedStep& step : steps_) {
       const Node& node = graph_.nodes[step.last];
       // A Pick leaves its picks there, and a rank may take its own queries in between.
-      if (!std::holds_alternative<Attention>(node.op) && !std::holds_alternative<Rearrange>(node.op)) script_.free_scratch();
+      if (!std::holds_alternative<Attention>(node.op) &&
+          !std::holds_alternative<Rearrange>(node.op))
+        script_.free_scratch();
       products_.multiply(step.products);
       frame_.select(step.last);
       if (!frame_.rows().empty() && (step.products.empty() || step.products.back().gate))
@@ -138,8 +140,7 @@ class CudaExecutor final : public HostExecutor {
     }
   }
 
-  void apply(const OneOf<Linear, EmbedType, HeadLinear, PoolPage, StoreIndex,
-                         FastWeights> auto&,
+  void apply(const OneOf<Linear, EmbedType, HeadLinear, PoolPage, StoreIndex, FastWeights> auto&,
              NodeId) {
     invariant(false, "an op has no kernel");
   }
@@ -157,7 +158,8 @@ class CudaExecutor final : public HostExecutor {
   }
 
   void apply(const Embed& op, NodeId id) {
-    look_up(op.table, id, [&](const BatchRow& row) { return graph_.weights[op.table].row_of(row.token()); });
+    look_up(op.table, id,
+            [&](const BatchRow& row) { return graph_.weights[op.table].row_of(row.token()); });
     std::vector<Copy::Piece> pieces;
     for (const BatchRow& row : frame_.rows()) {
       const auto given = std::ranges::find(row.group->given, row.position(), &GivenRow::position);

@@ -99,7 +99,8 @@ void ProductOps::move_hidden_rows(const Experts& op, NodeId id, float* hidden) {
   std::vector<Copy::Piece> pieces;
   for (const BatchRow& row : frame_.rows()) {
     float* place = frame_.at(node, row);
-    pieces.push_back(leave ? floats_piece(hidden, place, width) : floats_piece(place, hidden, width));
+    pieces.push_back(leave ? floats_piece(hidden, place, width)
+                           : floats_piece(place, hidden, width));
     hidden += width;
   }
   script_.copy(pieces);

@@ -1,5 +1,7 @@
 #include "cuda/support.h"
 
+#include <algorithm>
+
 #include "base/sizes.h"
 #include "cuda/launch.h"
 #include "memory/picking.h"
@@ -19,41 +21,42 @@ void check_support(const Graph& graph) {
   for (const Node& node : graph.nodes) {
     const auto layer = [&]() -> const Layer& { return graph.layers[node.layer.value()]; };
     std::visit(
-        Overloaded{[](const EmbedType&) { require(false, "an encoder"); },
-                   [](const OneOf<HeadLinear, PoolPage, StoreIndex> auto&) {
-                     require(false, indexed_models);
-                   },
-                   [](const Rearrange& op) {
-                     const auto is_plain = [](const Rearrange::Run& run) {
-                       return run.input == 0 && run.stride == 1;
-                     };
-                     require(op.heads == 1 && std::ranges::all_of(op.runs, is_plain), indexed_models);
-                   },
-                   [](const FastWeights&) { require(false, "--memory fast-weights"); },
-                   [&](const Attention&) {
-                     require(layer().cache.head_dim <= most_head_dim,
-                             fmt::format("attention with heads of over {} values", most_head_dim));
-                   },
-                   [&](const Pick& op) {
-                     const IndexShape& index = layer().index.value();
-                     require(op.scorer == Pick::Scorer::bound &&
-                                 vector_count(op, index, graph.nodes[node.inputs[0]].width) *
-                                         round_up(index.width, 64) <=
-                                     Score::most_query_bytes,
-                             "--memory pages with so many queries to a KV head");
-                   },
-                   [&](const DeltaRule&) {
-                     require(layer().recurrent->key_dim <= UpdateDeltas::most_key_dim,
-                             fmt::format("the delta rule with keys of over {} values",
-                                         UpdateDeltas::most_key_dim));
-                   },
-                   [&](const Experts& op) {
-                     require(!op.grouping, "experts in groups");
-                     require(graph.nodes[node.inputs[1]].width <= GroupByExpert::most_experts,
-                             fmt::format("over {} experts", GroupByExpert::most_experts));
-                   },
-                   [](const OneOf<Embed, EmbedPosition, Scale, Add, RmsNorm, LayerNorm, Linear,
-                                  Activate, Gate, Rope, StoreKv, BoundKeys, Convolve, Gather> auto&) {}},
+        Overloaded{
+            [](const EmbedType&) { require(false, "an encoder"); },
+            [](const OneOf<HeadLinear, PoolPage, StoreIndex> auto&) {
+              require(false, indexed_models);
+            },
+            [](const Rearrange& op) {
+              const auto is_plain = [](const Rearrange::Run& run) {
+                return run.input == 0 && run.stride == 1;
+              };
+              require(op.heads == 1 && std::ranges::all_of(op.runs, is_plain), indexed_models);
+            },
+            [](const FastWeights&) { require(false, "--memory fast-weights"); },
+            [&](const Attention&) {
+              require(layer().cache.head_dim <= most_head_dim,
+                      fmt::format("attention with heads of over {} values", most_head_dim));
+            },
+            [&](const Pick& op) {
+              const IndexShape& index = layer().index.value();
+              require(op.scorer == Pick::Scorer::bound &&
+                          vector_count(op, index, graph.nodes[node.inputs[0]].width) *
+                                  round_up(index.width, 64) <=
+                              Score::most_query_bytes,
+                      "--memory pages with so many queries to a KV head");
+            },
+            [&](const DeltaRule&) {
+              require(layer().recurrent->key_dim <= UpdateDeltas::most_key_dim,
+                      fmt::format("the delta rule with keys of over {} values",
+                                  UpdateDeltas::most_key_dim));
+            },
+            [&](const Experts& op) {
+              require(!op.grouping, "experts in groups");
+              require(graph.nodes[node.inputs[1]].width <= GroupByExpert::most_experts,
+                      fmt::format("over {} experts", GroupByExpert::most_experts));
+            },
+            [](const OneOf<Embed, EmbedPosition, Scale, Add, RmsNorm, LayerNorm, Linear, Activate,
+                           Gate, Rope, StoreKv, BoundKeys, Convolve, Gather> auto&) {}},
         node.op);
   }
   invariant(std::holds_alternative<Linear>(graph.nodes.back().op), "the logits are no product");

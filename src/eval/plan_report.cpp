@@ -224,7 +224,9 @@ std::string label_of(const plan::Hardware& hardware) {
 }
 
 std::string title_of(const Plan& plan) {
-  return fmt::format("{}, {}, on {}{}", plan.model, plan.quant, plan.job.ranks > 1 ? fmt::format("{} ranks of ", plan.job.ranks) : "", label_of(plan.hardware));
+  return fmt::format("{}, {}, on {}{}", plan.model, plan.quant,
+                     plan.job.ranks > 1 ? fmt::format("{} ranks of ", plan.job.ranks) : "",
+                     label_of(plan.hardware));
 }
 
 Table plan_summary(const Plan& plan) {

@@ -1,5 +1,7 @@
 #include "eval/ranks_report.h"
 
+#include <algorithm>
+
 #include <fmt/ranges.h>
 
 #include "plan/units.h"
@@ -19,7 +21,9 @@ std::vector<Speed> speeds_of(const plan::Plan& plan) {
   return speeds;
 }
 
-std::string ranks_text(size_t ranks) { return ranks == 1 ? "1 rank" : fmt::format("{} ranks", ranks); }
+std::string ranks_text(size_t ranks) {
+  return ranks == 1 ? "1 rank" : fmt::format("{} ranks", ranks);
+}
 
 }  // namespace
 
@@ -28,8 +32,8 @@ Table plan_by_ranks(const plan::Plan& plan) {
   for (const Speed& speed : speeds_of(plan))
     rows[0].insert(rows[0].end(), {fmt::format("{}, tokens/s", speed.phase), "Gain"});
   for (const auto& [ranks, estimate] : plan.by_ranks) {
-    rows.push_back(
-        {std::to_string(ranks), human_bytes(estimate.memory.total()), estimate.fits ? "yes" : "NO"});
+    rows.push_back({std::to_string(ranks), human_bytes(estimate.memory.total()),
+                    estimate.fits ? "yes" : "NO"});
     for (const auto& [phase, rate] : speeds_of(plan)) {
       rows.back().push_back(plan::rounded(estimate.*rate));
       rows.back().push_back(fmt::format("{:.2f}x", estimate.*rate / plan.by_ranks.at(1).*rate));

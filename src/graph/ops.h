@@ -199,9 +199,10 @@ struct Gather {
   bool by_token = false;     // they are tokens, and the rank with a row's token has all of the row
 };
 
-using Op = std::variant<Embed, EmbedPosition, EmbedType, Scale, Add, RmsNorm, LayerNorm, Linear,
-                        HeadLinear, Rearrange, Activate, Gate, Rope, StoreKv, Attention, BoundKeys,
-                        PoolPage, StoreIndex, Pick, Convolve, DeltaRule, FastWeights, Experts, Gather>;
+using Op =
+    std::variant<Embed, EmbedPosition, EmbedType, Scale, Add, RmsNorm, LayerNorm, Linear,
+                 HeadLinear, Rearrange, Activate, Gate, Rope, StoreKv, Attention, BoundKeys,
+                 PoolPage, StoreIndex, Pick, Convolve, DeltaRule, FastWeights, Experts, Gather>;
 
 // Such an op must see every row, whether or not its output is wanted.
 inline bool writes_state(const Op& op) {

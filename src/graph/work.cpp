@@ -39,8 +39,8 @@ void count_scoring(const Graph& graph, const Node& node, const Pick& op, RowWork
 }  // namespace
 
 std::string_view name_of(OpKind kind) {
-  constexpr std::array names = {"projections", "experts",    "head",
-                                "attention",   "recurrence", "elementwise", "gather"};
+  constexpr std::array names = {"projections", "experts",     "head",  "attention",
+                                "recurrence",  "elementwise", "gather"};
   return names.at(static_cast<size_t>(kind));
 }
 
@@ -137,7 +137,7 @@ std::string op_name(const Graph& graph, const Node& node) {
       "embed",      "embed",    "embed",      "scale",        "add",       "rms_norm",
       "layer_norm", "linear",   "linear",     "rearrange",    "activate",  "gate",
       "rope",       "store_kv", "attention",  "bound_keys",   "pool_page", "store_index",
-      "pick",       "convolve", "delta_rule", "fast_weights", "experts", "gather"};
+      "pick",       "convolve", "delta_rule", "fast_weights", "experts",   "gather"};
   static_assert(names.size() == std::variant_size_v<Op>);
   return names.at(node.op.index());
 }

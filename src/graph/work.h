@@ -7,7 +7,15 @@
 // What a graph asks of any machine, counted from its shapes.
 namespace sluice {
 
-enum class OpKind : uint8_t { projections, experts, head, attention, recurrence, elementwise, gather };
+enum class OpKind : uint8_t {
+  projections,
+  experts,
+  head,
+  attention,
+  recurrence,
+  elementwise,
+  gather
+};
 
 std::string_view name_of(OpKind kind);
 

@@ -1,5 +1,7 @@
 #include "parallel/columns.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 
 namespace sluice::parallel {
@@ -21,13 +23,14 @@ std::optional<size_t> member_count(const Graph& graph, const Node& node) {
 std::optional<size_t> separate_heads(const Graph& graph, const Node& node) {
   using Count = std::optional<size_t>;
   return std::visit(
-      Overloaded{[&](const OneOf<Scale, Add, Activate, Gate> auto&) -> Count { return node.width; },
-                 [&](const RmsNorm& op) -> Count { return node.width / graph.weights[op.weight].rows; },
-                 [&](const Rope& op) -> Count { return node.width / op.head_dim; },
-                 [](const OneOf<HeadLinear, Rearrange> auto& op) -> Count { return op.heads; },
-                 [](const OneOf<Embed, EmbedPosition, EmbedType, LayerNorm, Linear, StoreKv,
-                                Attention, BoundKeys, PoolPage, StoreIndex, Pick, Convolve,
-                                DeltaRule, FastWeights, Experts, Gather> auto&) { return Count(); }},
+      Overloaded{
+          [&](const OneOf<Scale, Add, Activate, Gate> auto&) -> Count { return node.width; },
+          [&](const RmsNorm& op) -> Count { return node.width / graph.weights[op.weight].rows; },
+          [&](const Rope& op) -> Count { return node.width / op.head_dim; },
+          [](const OneOf<HeadLinear, Rearrange> auto& op) -> Count { return op.heads; },
+          [](const OneOf<Embed, EmbedPosition, EmbedType, LayerNorm, Linear, StoreKv, Attention,
+                         BoundKeys, PoolPage, StoreIndex, Pick, Convolve, DeltaRule, FastWeights,
+                         Experts, Gather> auto&) { return Count(); }},
       node.op);
 }
 
@@ -124,7 +127,8 @@ class Chooser {
 
 size_t most_ranks(const Graph& graph) {
   size_t most = std::min(max_ranks, graph.vocabulary());
-  for (const Node& node : graph.nodes) most = std::min(most, member_count(graph, node).value_or(most));
+  for (const Node& node : graph.nodes)
+    most = std::min(most, member_count(graph, node).value_or(most));
   return most;
 }
 

@@ -109,7 +109,8 @@ class Leader final : public Executor {
 
   template <class Byte>
   std::span<Byte> part_of(std::span<Byte> page, size_t rank) const {
-    for (size_t earlier = 0; earlier < rank; ++earlier) page = page.subspan(layouts_[earlier].bytes);
+    for (size_t earlier = 0; earlier < rank; ++earlier)
+      page = page.subspan(layouts_[earlier].bytes);
     return page.first(layouts_[rank].bytes);
   }
 
@@ -118,7 +119,8 @@ class Leader final : public Executor {
     std::vector<float> own;
     for (size_t at = 0; at < slots.size(); at += shape.heads * shape.head_dim) {
       const Run heads = member_->columns.heads[layer].value().heads[rank][0];
-      const auto values = slots.subspan(at + heads.first * shape.head_dim, heads.count * shape.head_dim);
+      const auto values =
+          slots.subspan(at + heads.first * shape.head_dim, heads.count * shape.head_dim);
       own.insert(own.end(), values.begin(), values.end());
     }
     return own;
@@ -137,7 +139,8 @@ class Leader final : public Executor {
     Ranks::Incoming incoming;
     for (size_t rank = 1, at = 0; rank < sizes.size(); at += sizes[rank++]) {
       parts.push_back(arrived_.floats() + at);
-      incoming.push_back({rank, std::as_writable_bytes(std::span(arrived_.floats() + at, sizes[rank]))});
+      incoming.push_back(
+          {rank, std::as_writable_bytes(std::span(arrived_.floats() + at, sizes[rank]))});
     }
     world_.exchange({}, incoming);
 

@@ -10,7 +10,10 @@ namespace sluice::parallel {
 // One rank's part of a model, loaded.
 struct Member {
   Member(const Graph& graph, World& ranks)
-      : whole(graph), world(ranks), columns(graph, ranks.count()), share(graph, columns, ranks.own()) {}
+      : whole(graph),
+        world(ranks),
+        columns(graph, ranks.count()),
+        share(graph, columns, ranks.own()) {}
 
   const Graph& whole;
   World& world;

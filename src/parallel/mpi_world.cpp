@@ -137,10 +137,11 @@ class MpiWorld final : public World {
       if (sent != MPI_REQUEST_NULL) MPI_Request_free(&sent);
       while (take_beat(rank)) silent_beats_[rank] = 0;
       if (++silent_beats_[rank] <= patience_seconds) continue;
-      lose(fmt::format(
-          "For {} s, {} has heard nothing from {}. Check that machine and the link to it, and start "
-          "the job again.",
-          patience_seconds, name(own_), name(rank)));
+      lose(
+          fmt::format("For {} s, {} has heard nothing from {}. Check that machine and the link to "
+                      "it, and start "
+                      "the job again.",
+                      patience_seconds, name(own_), name(rank)));
     }
   }
 

@@ -1,5 +1,7 @@
 #include "parallel/share.h"
 
+#include <algorithm>
+
 namespace sluice::parallel {
 namespace {
 
@@ -32,7 +34,8 @@ class Narrower {
         own.inputs[i] = columns_of(own.inputs[i], columns_.needed[id_][i]);
       std::visit([&](auto& op) { narrow(op, own); }, own.op);
       share_.twins.push_back(add(own.op, own.inputs, own.width));
-      if (is_gathered_[id_]) add(Gather{columns_.computed[id_]}, {share_.twins.back()}, node().width);
+      if (is_gathered_[id_])
+        add(Gather{columns_.computed[id_]}, {share_.twins.back()}, node().width);
     }
     share_.starts.push_back(graph_.nodes.size());
     for (size_t i = 0; i < graph_.layers.size(); ++i) narrow(graph_.layers[i], columns_.heads[i]);

@@ -6,8 +6,8 @@
 
 namespace sluice::parallel {
 
-// What one rank runs. All ranks' graphs have the same nodes, with other widths and weights. The last
-// gives the rank's run of the logits, which only rank 0 needs together.
+// What one rank runs. All ranks' graphs have the same nodes, with other widths and weights. The
+// last gives the rank's run of the logits, which only rank 0 needs together.
 struct Share {
   Share(const Graph& whole, const Columns& columns, size_t rank);
 
@@ -15,7 +15,8 @@ struct Share {
   Batch translated(Batch batch) const;
 
   Graph graph;
-  std::vector<NodeId> starts;  // for each node of the whole graph, and its end: the first that is for it
+  std::vector<NodeId>
+      starts;  // for each node of the whole graph, and its end: the first that is for it
   std::vector<NodeId> twins;  // for each: the one that gives this rank's columns of it
 };
 

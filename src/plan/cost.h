@@ -20,7 +20,7 @@ enum class Cause : uint8_t {
   network
 };
 
-constexpr std::array cause_names = {"bandwidth",  "compute",     "unpack",     "attention",
+constexpr std::array cause_names = {"bandwidth",  "compute",     "unpack",      "attention",
                                     "recurrence", "elementwise", "op_overhead", "network"};
 
 struct Cost {

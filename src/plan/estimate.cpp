@@ -102,7 +102,9 @@ std::string_view ColdStart::bound() const {
 }
 
 MemoryNeeds memory_needs(const Graph& graph, const Hardware& hardware, const Job& job) {
-  return {graph, {job.kv, chunk_of(graph, hardware, job), job.batch, job.batch, !job.kept.empty(), job.ranks}};
+  return {
+      graph,
+      {job.kv, chunk_of(graph, hardware, job), job.batch, job.batch, !job.kept.empty(), job.ranks}};
 }
 
 Estimate estimate(const Graph& graph, const Hardware& hardware, const Job& job) {
@@ -125,7 +127,8 @@ Estimate estimate(const Graph& graph, const Hardware& hardware, const Job& job) 
     const size_t chunk = chunk_of(graph, hardware, job);
     result.prefill = prefill(own, hardware, job, chunk);
     if (share) {
-      result.prefill.add(OpKind::gather, job.link.batch_cost(graph, job.ranks, chunk, job.prompt / 2),
+      result.prefill.add(OpKind::gather,
+                         job.link.batch_cost(graph, job.ranks, chunk, job.prompt / 2),
                          job.batch * ceil_div(job.prompt, chunk));
       result.prefill.add(OpKind::gather, job.link.logits_cost(graph, job.ranks, 1), job.batch);
     }

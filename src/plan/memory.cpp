@@ -35,7 +35,8 @@ size_t MemoryNeeds::pages(size_t context) const {
 }
 
 MemoryParts MemoryNeeds::resident(size_t context, size_t rows) const {
-  return {footprint_.weights, pages(context) * layout().bytes, settings_.outputs * footprint_.scratch_of_logits + rows * footprint_.scratch_a_row,
+  return {footprint_.weights, pages(context) * layout().bytes,
+          settings_.outputs * footprint_.scratch_of_logits + rows * footprint_.scratch_a_row,
           program_bytes + (settings_.ranks > 1 ? mpi_bytes : 0)};
 }
 

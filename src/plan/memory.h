@@ -25,7 +25,7 @@ class MemoryNeeds {
     size_t sequences = 1;  // whole contexts in the cache
     size_t outputs = 1;    // rows that want logits in one step
     bool stages = false;   // prompts may be read sparsely
-    size_t ranks = 1;  // the sizes are then those of any one
+    size_t ranks = 1;      // the sizes are then those of any one
   };
 
   // `graph` must outlive it.

@@ -20,7 +20,7 @@ struct ExecutorSettings {
   Profile* profile = nullptr;
   ThreadPool* pool = nullptr;         // to work on, in place of `threads` of its own
   EntrySelector* selector = nullptr;  // for Pick nodes
-  Ranks* ranks = nullptr;  // for Gather nodes
+  Ranks* ranks = nullptr;             // for Gather nodes
 };
 
 // The bytes of the cache's pages, in the executor's own layout.

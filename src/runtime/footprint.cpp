@@ -127,7 +127,8 @@ size_t scratch_bytes(const Graph& graph, size_t rows) {
       for_experts = std::max(for_experts, op->active * (graph.weights[op->up(0)].rows +
                                                         2 * graph.weights[op->down(0)].rows));
     }
-    if (std::holds_alternative<Gather>(node.op)) for_gathering = std::max(for_gathering, node.width);
+    if (std::holds_alternative<Gather>(node.op))
+      for_gathering = std::max(for_gathering, node.width);
   }
   row += for_experts + for_gathering;
   return (rows * row + graph.vocabulary()) * sizeof(float);

@@ -26,7 +26,8 @@ std::vector<std::vector<size_t>> holders(const Split& split, size_t width) {
 RC_GTEST_PROP(Split, GivesEachColumnToOneRank, ()) {
   const size_t ranks = between(2, max_ranks);
   const size_t width = between(ranks, 3000);
-  for (const auto& owners : holders(even(width, ranks), width)) RC_ASSERT(owners.size() == size_t{1});
+  for (const auto& owners : holders(even(width, ranks), width))
+    RC_ASSERT(owners.size() == size_t{1});
 }
 
 RC_GTEST_PROP(Split, KeepsEachMemberWithItsHead, (bool tiled)) {

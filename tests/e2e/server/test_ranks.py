@@ -93,7 +93,9 @@ def test_one_two_and_three_ranks_give_the_same_bits(answer, across, models, name
 def test_pages_and_guesses_work_where_kv_heads_are_repeated(answer, across, models):
     args = (models.parent / "memory/base", "--raw", TEXT, *GREEDY, "--speculate")
     pages = ("--memory", "pages", "--budget", 256)
-    assert bits(across(3, "run", *args, *pages)) == bits(answer(*args, *pages)) != bits(answer(*args))
+    assert (
+        bits(across(3, "run", *args, *pages)) == bits(answer(*args, *pages)) != bits(answer(*args))
+    )
 
 
 def test_emulated_gpus_give_the_bits_of_one(across, sluice_binary, models):
@@ -159,7 +161,9 @@ def test_the_rank_that_differs_is_named(sluice_binary, models, copy_model, tmp_p
 
     version = launch(sluice_binary, "--version").stdout.split()[1]
     later = Path(shutil.copy(sluice_binary, tmp_path / "later"))
-    later.write_bytes(later.read_bytes().replace(f"{version}\0".encode(), f"9{version[1:]}\0".encode()))
+    later.write_bytes(
+        later.read_bytes().replace(f"{version}\0".encode(), f"9{version[1:]}\0".encode())
+    )
     assert f"9{version[1:]}" in complaint(models / "llama", binary=later)
 
 
@@ -284,7 +288,9 @@ for line in urllib.request.urlopen(sys.argv[1], sys.argv[2].encode()):
 
 def test_a_cut_link_ends_the_job_and_tells_the_client(machines, sluice_binary, models):
     launcher = list(map(str, machines.mpirun()))
-    server = Server(sluice_binary, models / "qwen3", *ROOMY, "--threads", 1, env=ENV, launcher=launcher)
+    server = Server(
+        sluice_binary, models / "qwen3", *ROOMY, "--threads", 1, env=ENV, launcher=launcher
+    )
     request = (f"{server.url}/v1/completions", json.dumps(ENDLESS | {"stream": True}))
     client = subprocess.Popen(
         [*machines.near(), "python3", "-c", CLIENT, *request], stdout=subprocess.PIPE, text=True
