@@ -346,7 +346,11 @@ void check_question(const CLI::App& command, Arguments& arguments) {
 }
 
 void check_kernel_flags(const CLI::App& command, const ModelOptions& options) {
-  if (!has_selector(memory_kind(options.memory))) return;
+  if (!has_selector(memory_kind(options.memory))) {
+    if (options.budget || options.memory_weights)
+      fail("--budget and --memory-weights are for a kernel, and not a design of the whole model.");
+    return;
+  }
   for (const char* flag :
        {"--quant", "--context", "--generate", "--dump-after", "--fusion-memory", "--fifo"}) {
     if (command.count(flag) > 0)
