@@ -8,6 +8,8 @@
 #include <array>
 #include <atomic>
 #include <condition_variable>
+#include <csignal>
+#include <filesystem>
 #include <mutex>
 #include <thread>
 
@@ -32,6 +34,19 @@ void pause_after(double seconds_waited) {
   if (seconds_waited < 20e-6) return;
   if (seconds_waited < 10e-3) return std::this_thread::yield();
   std::this_thread::sleep_for(std::chrono::duration<double>(std::min(2e-3, seconds_waited / 100)));
+}
+
+// After its ranks have ended, mpirun would wait until TCP gives up on the other machine, a quarter
+// of an hour. It ignores gentler signals meanwhile.
+void end_launcher() {
+  const pid_t parent = getppid();
+  std::error_code ignored;
+  const auto program =
+      std::filesystem::read_symlink(fmt::format("/proc/{}/exe", parent), ignored).filename();
+  if (program != "orterun" && program != "orted" && program != "prterun") return;
+  // It has yet to pass on our last words.
+  std::this_thread::sleep_for(300ms);
+  kill(parent, SIGKILL);
 }
 
 // MPI would wait for ever on a cut link, so each rank sends every other a beat a second.
@@ -84,7 +99,7 @@ class MpiWorld final : public World {
 
   void abandon(const std::string& reason) override {
     const std::lock_guard lock(mutex_);
-    lose(reason);
+    lose(fmt::format("A step failed on {} ({}), which ends the job.", name(own_), reason));
   }
 
   void finish() override {
@@ -136,7 +151,8 @@ class MpiWorld final : public World {
       check(MPI_Isend(nullptr, 0, MPI_BYTE, rank, beat_tag, MPI_COMM_WORLD, &sent));
       if (sent != MPI_REQUEST_NULL) MPI_Request_free(&sent);
       while (take_beat(rank)) silent_beats_[rank] = 0;
-      if (++silent_beats_[rank] <= patience_seconds) continue;
+      if (is_lost_ || ++silent_beats_[rank] <= patience_seconds) continue;
+      is_cut_off_ = hosts_[rank] != hosts_[own_];
       lose(
           fmt::format("For {} s, {} has heard nothing from {}. Check that machine and the link to "
                       "it, and start "
@@ -157,16 +173,15 @@ class MpiWorld final : public World {
   void watch(const std::stop_token& stop) {
     std::mutex unshared;
     std::unique_lock sleeping(unshared);
-    const auto sleep = [&](auto time) {
-      std::condition_variable_any().wait_for(sleeping, stop, time, [] { return false; });
-      return !stop.stop_requested();
-    };
-    while (!is_lost_ && sleep(50ms)) {
+    while (!is_lost_ && !stop.stop_requested()) {
       if (const std::unique_lock lock(mutex_, std::try_to_lock); lock) beat_if_due();
+      std::condition_variable_any().wait_for(sleeping, stop, 50ms, [] { return false; });
     }
+    if (!is_lost_) return;
     // A server tells its clients in this time.
-    if (!sleep(1s)) return;
+    std::this_thread::sleep_for(1s);
     report_(loss_);
+    if (is_cut_off_) end_launcher();
     std::_Exit(1);
   }
 
@@ -178,7 +193,8 @@ class MpiWorld final : public World {
   std::vector<MPI_Request> requests_;
   Stopwatch since_beat_;
   std::vector<int> silent_beats_;
-  std::string loss_;  // it never changes once `is_lost_` is set
+  std::string loss_;         // these two never change once `is_lost_` is set
+  bool is_cut_off_ = false;  // from another machine
   std::atomic<bool> is_lost_ = false;
 
   std::jthread watcher_;

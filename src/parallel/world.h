@@ -39,7 +39,7 @@ struct Launch {
   static Launch of_this_process();
 };
 
-// Loads MPI. `report` is told of a loss if the process outlives it.
+// Loads MPI. `report` is told of a loss, just before the process ends.
 std::unique_ptr<World> join_world(const LossReporter& report);
 
 }  // namespace sluice::parallel

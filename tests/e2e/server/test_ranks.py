@@ -11,7 +11,6 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import httpx
 import openai
 import pytest
 
@@ -207,7 +206,7 @@ def test_a_killed_rank_ends_the_job_and_its_requests(serve_across, models):
     os.kill(pid_of_rank(server.process, 1), signal.SIGKILL)
     assert server.process.wait(10) != 0
     assert "rank 1" in server.log()
-    with pytest.raises((openai.APIError, httpx.TransportError)):
+    with pytest.raises(openai.APIError):
         list(stream)
 
 
@@ -275,7 +274,8 @@ def test_two_machines_give_the_same_bits_over_tcp(machines, answer, sluice_binar
     args = (models / "qwen3_moe", "--raw", re.sub(r"\s", "_", TEXT), *GREEDY, *SPARSE)
     split = launch(*machines.mpirun(), sluice_binary, "run", *args, "--threads", 1, "--json")
     assert bits(json.loads(split.stdout)) == bits(answer(*args))
-    assert machines.bytes_received() > 500_000
+    # Half of a row of 32 floats for each token, at the least.
+    assert machines.bytes_received() > 64 * len(TEXT)
 
 
 CLIENT = """
