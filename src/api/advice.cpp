@@ -6,6 +6,7 @@
 
 #include "base/strings.h"
 #include "models/quantisation.h"
+#include "parallel/columns.h"
 #include "plan/devices.h"
 
 namespace sluice {
@@ -66,6 +67,17 @@ std::optional<std::string> larger_size(const plan::Plan& plan) {
   return std::nullopt;
 }
 
+std::optional<std::string> more_ranks(const plan::Plan& plan) {
+  constexpr size_t most_advised = 8;
+  plan::Job job = plan.job;
+  while (++job.ranks <= std::min(most_advised, parallel::most_ranks(*plan.graph))) {
+    if (memory_needs(*plan.graph, plan.hardware, job).reserved(job.context).total() <=
+        plan.hardware.usable_memory())
+      return fmt::format("--ranks {}", job.ranks);
+  }
+  return std::nullopt;
+}
+
 std::string more_memory(const plan::Plan& plan) {
   const plan::Hardware& hardware = plan.hardware;
   const double needed =
@@ -106,6 +118,7 @@ std::vector<std::string> what_would_fit(const plan::Plan& plan, const PlanReques
   }
   const bool needs_another_model = ways.empty();
   ways.push_back(larger_size(plan).value_or(more_memory(plan)));
+  if (const auto flag = more_ranks(plan)) ways.push_back(*flag);
   if (needs_another_model) {
     PlanRequest plain = request;
     plain.options.quant.reset();

@@ -140,8 +140,8 @@ std::vector<std::string> assumptions_of(const plan::Plan& plan, const PlanReques
     notes.push_back(std::move(caveats));
   if (plan.job.ranks > 1) {
     notes.push_back(fmt::format(
-        "Each rank is such a machine, on a link of {} with a latency of {} (--link). Memory is "
-        "that of one rank, and energy that of all.",
+        "Ranks are joined at {} with a latency of {} (--link). Memory and arithmetic are those of "
+        "one rank, and energy is that of all.",
         plan::quantity(8 * plan.job.link.rate, "bit/s"),
         plan::quantity(plan.job.link.latency, "s")));
   }

@@ -1,7 +1,6 @@
 #include "api/rank_place.h"
 
 #include <sched.h>
-#include <unistd.h>
 
 #include <cstdlib>
 
@@ -15,20 +14,20 @@ namespace {
 
 // By default mpirun binds each of two ranks to one core, even with a machine for each. A rank
 // that has too few takes those of its launcher.
-size_t take_cores(size_t local_ranks, std::optional<size_t> asked) {
+size_t take_cores(const parallel::Launch& launch, std::optional<size_t> asked) {
   const size_t bound_cores = usable_cores();
   cpu_set_t bound;
   cpu_set_t launcher;
-  if (sched_getaffinity(0, sizeof bound, &bound) != 0 ||
-      sched_getaffinity(getppid(), sizeof launcher, &launcher) != 0)
+  if (!launch.launcher || sched_getaffinity(0, sizeof bound, &bound) != 0 ||
+      sched_getaffinity(*launch.launcher, sizeof launcher, &launcher) != 0)
     return asked.value_or(bound_cores);
   sched_setaffinity(0, sizeof launcher, &launcher);
-  const size_t threads = asked.value_or(std::max<size_t>(1, usable_cores() / local_ranks));
+  const size_t threads = asked.value_or(std::max<size_t>(1, usable_cores() / launch.local_ranks));
   if (threads <= bound_cores) sched_setaffinity(0, sizeof bound, &bound);
   return threads;
 }
 
-// The executor takes the first GPU that it can see.
+// The executor takes the first GPU that it can see. A list that is too short gives its last.
 void take_gpu(size_t local_rank) {
   constexpr auto variable = "CUDA_VISIBLE_DEVICES";
   const char* visible = std::getenv(variable);
@@ -44,9 +43,9 @@ void take_gpu(size_t local_rank) {
 }  // namespace
 
 void take_place(const parallel::Launch& launch, ModelOptions& options) {
-  if (device_design(options) || options.offload)
+  if (launch.ranks > 1 && (device_design(options) || options.offload))
     fail("A compiled design cannot be split across ranks. Run it without mpirun.");
-  options.threads = take_cores(launch.local_ranks, options.threads);
+  options.threads = take_cores(launch, options.threads);
   if (options.device == "cuda") take_gpu(launch.local_rank);
 }
 

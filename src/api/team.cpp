@@ -10,6 +10,7 @@
 #include "api/rank_place.h"
 #include "base/machine.h"
 #include "engine/fingerprint.h"
+#include "models/quantisation.h"
 #include "parallel/leader.h"
 #include "parallel/wire.h"
 
@@ -34,9 +35,9 @@ std::string given(const std::optional<Value>& value) {
 }
 
 // Paths, --threads and --memory-limit are each machine's own.
-Json settings_of(const ModelOptions& options) {
+Json settings_of(const ModelOptions& options, bool is_gguf) {
   return {
-      {"--quant", given(options.quant)},
+      {"--quant", options.quant.value_or(is_gguf ? "unset" : default_quantisation)},
       {"--kv", options.kv},
       {"--device", options.device},
       {"--chunk", given(options.chunk)},
@@ -48,6 +49,22 @@ Json settings_of(const ModelOptions& options) {
       {"--memory", options.memory},
       {"--budget", given(options.budget)},
       {"--random-weights", options.random_weights ? "on" : "off"}};
+}
+
+Digest digest_of(const Config& config, const Graph& graph) {
+  Digest digest = Digest().then_all(config.canonical_text());
+  for (const Weight& weight : graph.weights)
+    digest = digest.then_all(weight.name)
+                 .then_all(weight.tensor_shape)
+                 .then_all(traits(weight.format).name);
+  // These may come from a memory method's own config.
+  for (const Rotary& rotary : graph.rotaries) digest = digest.then_all(rotary.frequencies);
+  for (const Node& node : graph.nodes) {
+    if (const auto* op = std::get_if<Pick>(&node.op))
+      digest = digest.then(op->budget).then_all(given(op->threshold));
+    if (const auto* op = std::get_if<FastWeights>(&node.op)) digest = digest.then(op->chunk);
+  }
+  return digest;
 }
 
 // No rank reads all of a model, but each can read every vector and a row of every matrix.
@@ -152,7 +169,7 @@ Team::Team(const parallel::Launch& launch, std::string program, ModelOptions& op
            const parallel::LossReporter& report)
     : launch_(launch), program_(std::move(program)) {
   take_place(launch, options);
-  world_ = parallel::join_world(report);
+  world_ = parallel::join_world(launch, report);
   if (!leads()) {
     options.on_note = nullptr;
     options.on_download = nullptr;
@@ -176,13 +193,8 @@ void Team::finish() {
 
 Json Team::description(ModelFiles& files, const Graph& graph, const Host& host) const {
   Json facts = {{"the program", program_}};
-  facts.update(settings_of(options_));
-  Digest shape = Digest().then_all(files.config().canonical_text());
-  for (const Weight& weight : graph.weights)
-    shape = shape.then_all(weight.name)
-                .then_all(weight.tensor_shape)
-                .then_all(traits(weight.format).name);
-  facts[config_fact] = hex(shape);
+  facts.update(settings_of(options_, files.is_gguf()));
+  facts[config_fact] = hex(digest_of(files.config(), graph));
   const uint64_t limit = options_.memory_limit.value_or(
       host.is_gpu() ? UINT64_MAX : available_memory() / launch_.local_ranks);
   return {{"facts", facts}, {"room", std::min(limit, host.gpu_room().value_or(UINT64_MAX))}};

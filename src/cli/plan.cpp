@@ -105,8 +105,9 @@ class Survey {
 
  private:
   std::string workload_text() const {
-    return fmt::format("a prompt of {}, decoding at depth {}, batch {}",
-                       with_commas(request_.prompt), with_commas(request_.depth), request_.batch);
+    return fmt::format("a prompt of {}, decoding at depth {}, batch {}{}",
+                       with_commas(request_.prompt), with_commas(request_.depth), request_.batch,
+                       request_.ranks > 1 ? fmt::format(", on {} ranks", request_.ranks) : "");
   }
 
   void remember(const std::vector<std::string>& notes) {

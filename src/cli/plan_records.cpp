@@ -61,6 +61,8 @@ Json record_of(const plan::Plan& plan) {
       {"batch", job.batch},
       {"context", job.context},
       {"ranks", job.ranks},
+      {"link_bytes_per_s", job.ranks > 1 ? Json(job.link.rate) : Json()},
+      {"link_latency_ms", job.ranks > 1 ? Json(1000 * job.link.latency) : Json()},
       {"parameters", parameter_count(*plan.graph)},
       {"active_parameters", active_parameter_count(*plan.graph)},
       {"flops_per_token", estimate.step.total.flops / job.batch},

@@ -71,9 +71,10 @@ plan::Link parse_link(const std::string& text) {
   std::optional<double> latency = plan::parse_quantity(parts.back(), "s");
   if (!latency) latency = parse_number<double>(parts.back());
   if (parts.size() != 2 || !(rate >= 1e4 && rate <= 1e15 && latency >= 0 && latency <= 10)) {
-    throw UsageError(fmt::format(
-        "--link must be a rate and a latency, such as 10Gbit/s,50us or 125MB/s,0.1ms, not \"{}\".",
-        text));
+    throw UsageError(
+        fmt::format("--link must be a rate from 80kbit/s and a latency up to 10s, such as "
+                    "10Gbit/s,50us or 125MB/s,0.1ms, not \"{}\".",
+                    text));
   }
   return {*rate, *latency};
 }

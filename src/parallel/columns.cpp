@@ -125,14 +125,14 @@ class Chooser {
   std::vector<size_t> readers_;
 };
 
+}  // namespace
+
 size_t most_ranks(const Graph& graph) {
   size_t most = std::min(max_ranks, graph.vocabulary());
   for (const Node& node : graph.nodes)
     most = std::min(most, member_count(graph, node).value_or(most));
   return most;
 }
-
-}  // namespace
 
 Columns::Columns(const Graph& graph, size_t ranks)
     : computed(graph.nodes.size()), needed(graph.nodes.size()), heads(graph.layers.size()) {

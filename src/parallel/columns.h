@@ -7,6 +7,9 @@ namespace sluice::parallel {
 
 constexpr size_t max_ranks = 64;
 
+// That it can be split across.
+size_t most_ranks(const Graph& graph);
+
 // Which columns of each node each rank computes, and which it needs of the node's inputs for that.
 // Only outputs are split, never a sum, so the number of ranks changes no bit.
 struct Columns {

@@ -9,7 +9,6 @@
 #include <atomic>
 #include <condition_variable>
 #include <csignal>
-#include <filesystem>
 #include <mutex>
 #include <thread>
 
@@ -22,6 +21,8 @@ namespace sluice::parallel {
 namespace {
 
 using namespace std::chrono_literals;
+
+constexpr int starting_seconds = 60;
 
 constexpr int data_tag = 0;
 constexpr int beat_tag = 1;
@@ -36,25 +37,17 @@ void pause_after(double seconds_waited) {
   std::this_thread::sleep_for(std::chrono::duration<double>(std::min(2e-3, seconds_waited / 100)));
 }
 
-// After its ranks have ended, mpirun would wait until TCP gives up on the other machine, a quarter
-// of an hour. It ignores gentler signals meanwhile.
-void end_launcher() {
-  const pid_t parent = getppid();
-  std::error_code ignored;
-  const auto program =
-      std::filesystem::read_symlink(fmt::format("/proc/{}/exe", parent), ignored).filename();
-  if (program != "orterun" && program != "orted" && program != "prterun") return;
-  // It has yet to pass on our last words.
-  std::this_thread::sleep_for(300ms);
-  kill(parent, SIGKILL);
-}
-
 // MPI would wait for ever on a cut link, so each rank sends every other a beat a second.
 class MpiWorld final : public World {
  public:
-  explicit MpiWorld(const LossReporter& report) : report_(report) {
+  MpiWorld(const Launch& launch, const LossReporter& report)
+      : launch_(launch),
+        report_(report),
+        watcher_([this](const std::stop_token& stop) { watch(stop); }) {
     int level = 0;
     MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &level);
+    std::unique_lock lock(mutex_);
+    since_beat_ = {};
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     int size = 0;
     MPI_Comm_size(MPI_COMM_WORLD, &size);
@@ -69,8 +62,8 @@ class MpiWorld final : public World {
       outgoing.push_back({rank, std::as_bytes(std::span(hosts_[own_]))});
       incoming.push_back({rank, std::as_writable_bytes(std::span(hosts_[rank]))});
     }
+    lock.unlock();
     exchange(outgoing, incoming);
-    watcher_ = std::jthread([this](const std::stop_token& stop) { watch(stop); });
   }
 
   size_t own() const override { return own_; }
@@ -152,7 +145,7 @@ class MpiWorld final : public World {
       if (sent != MPI_REQUEST_NULL) MPI_Request_free(&sent);
       while (take_beat(rank)) silent_beats_[rank] = 0;
       if (is_lost_ || ++silent_beats_[rank] <= patience_seconds) continue;
-      is_cut_off_ = hosts_[rank] != hosts_[own_];
+      is_cut_off_ = true;
       lose(
           fmt::format("For {} s, {} has heard nothing from {}. Check that machine and the link to "
                       "it, and start "
@@ -169,12 +162,31 @@ class MpiWorld final : public World {
     return has_come && !is_lost_;
   }
 
+  // While MPI_Init_thread waits for the others.
+  void check_start() {
+    if (since_beat_.seconds() < starting_seconds) return;
+    is_cut_off_ = true;
+    lose(fmt::format(
+        "Not every rank has started within {} s. Check the machines of mpirun's --host.",
+        starting_seconds));
+  }
+
+  // After its ranks have ended, mpirun would wait until TCP gives up on the other machine, a
+  // quarter of an hour. It ignores gentler signals meanwhile.
+  void end_launcher() const {
+    if (!launch_.launcher || launch_.local_ranks == launch_.ranks) return;
+    // It has yet to pass on our last words.
+    std::this_thread::sleep_for(300ms);
+    kill(*launch_.launcher, SIGKILL);
+  }
+
   // Beats while the rank computes, loads or is idle. An exchange does that itself.
   void watch(const std::stop_token& stop) {
     std::mutex unshared;
     std::unique_lock sleeping(unshared);
     while (!is_lost_ && !stop.stop_requested()) {
-      if (const std::unique_lock lock(mutex_, std::try_to_lock); lock) beat_if_due();
+      if (const std::unique_lock lock(mutex_, std::try_to_lock); lock)
+        hosts_.empty() ? check_start() : beat_if_due();
       std::condition_variable_any().wait_for(sleeping, stop, 50ms, [] { return false; });
     }
     if (!is_lost_) return;
@@ -185,6 +197,7 @@ class MpiWorld final : public World {
     std::_Exit(1);
   }
 
+  Launch launch_;
   LossReporter report_;
   int own_ = 0;
   std::vector<std::array<char, 256>> hosts_;
@@ -193,8 +206,8 @@ class MpiWorld final : public World {
   std::vector<MPI_Request> requests_;
   Stopwatch since_beat_;
   std::vector<int> silent_beats_;
-  std::string loss_;         // these two never change once `is_lost_` is set
-  bool is_cut_off_ = false;  // from another machine
+  std::string loss_;  // these two never change once `is_lost_` is set
+  bool is_cut_off_ = false;
   std::atomic<bool> is_lost_ = false;
 
   std::jthread watcher_;
@@ -204,7 +217,9 @@ class MpiWorld final : public World {
 
 extern "C" __attribute__((visibility("default"))) OpenMpiWorld sluice_open_mpi_world;
 
-World* sluice_open_mpi_world(const LossReporter& report) { return new MpiWorld(report); }
+World* sluice_open_mpi_world(const Launch& launch, const LossReporter& report) {
+  return new MpiWorld(launch, report);
+}
 
 }  // namespace sluice::parallel
 // NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "runtime/ranks.h"
@@ -27,19 +30,21 @@ class World : public Ranks {
 
 using LossReporter = std::function<void(std::string_view message)>;
 
-// What libsluice_mpi.so gives.
-using OpenMpiWorld = World*(const LossReporter& report);
-
 // What mpirun tells each process that it starts.
 struct Launch {
-  size_t ranks = 1;
-  size_t local_ranks = 1;  // on this machine
-  size_t local_rank = 0;
+  size_t ranks;
+  size_t local_ranks;  // on this machine
+  size_t local_rank;
+  std::optional<pid_t> launcher;  // mpirun, or on another machine its daemon
 
-  static Launch of_this_process();
+  // Nothing without mpirun.
+  static std::optional<Launch> of_this_process();
 };
 
+// What libsluice_mpi.so gives.
+using OpenMpiWorld = World*(const Launch& launch, const LossReporter& report);
+
 // Loads MPI. `report` is told of a loss, just before the process ends.
-std::unique_ptr<World> join_world(const LossReporter& report);
+std::unique_ptr<World> join_world(const Launch& launch, const LossReporter& report);
 
 }  // namespace sluice::parallel

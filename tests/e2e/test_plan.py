@@ -116,14 +116,22 @@ def test_run_takes_the_largest_context_of_the_plan_and_no_more(sluice, refusal, 
 @pytest.mark.parametrize(
     ("model", "flags", "ways"),
     [
-        ("Llama-3.1-8B", ["--hardware=rpi5:8GB"], ["--quant q4_k_m", "--hardware rpi5:16GB"]),
+        (
+            "Llama-3.1-8B",
+            ["--hardware=rpi5:8GB"],
+            ["--quant q4_k_m", "--hardware rpi5:16GB", "--ranks 2"],
+        ),
         (
             "Llama-3.2-1B",
             ["--hardware=rpi5", "--context=100000"],
-            ["--kv q8_0", "--hardware rpi5:8GB"],
+            ["--kv q8_0", "--hardware rpi5:8GB", "--ranks 2"],
         ),
         ("Qwen2.5-14B", ["--hardware=rpi5", "--quant=f16"], ["--hardware rpi5:16GB --quant q8_0"]),
-        ("Qwen3-0.6B", ["--hardware=rtx3060", "--depth=8000", "--batch=64"], ["--batch 12"]),
+        (
+            "Qwen3-0.6B",
+            ["--hardware=rtx3060", "--depth=8000", "--batch=64"],
+            ["--batch 12", "--ranks 8"],
+        ),
     ],
 )
 def test_what_is_said_to_fit_does(sluice, plan, config, model, flags, ways):

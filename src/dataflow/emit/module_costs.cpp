@@ -153,7 +153,7 @@ Resources tiers(Cost p) {
 
 Resources score_entries(Cost p) {
   const double pairs = std::ceil(p["VECTORS"] / 2);
-  const Resources lane = Resources{1100, 2700, 32} * pairs +
+  const Resources lane = Resources{0, 2700, 32} * pairs + Resources{.luts = 620} * p["VECTORS"] +
                          Resources{40, 40, 1} * (p["VECTORS"] * p["RECTIFIES"]) +
                          Resources{300, 300} * p["SIGNED"] + Resources{700, 900, 1};
   return lane * p["LANES"] + Resources{150, 150} +
@@ -161,13 +161,13 @@ Resources score_entries(Cost p) {
 }
 
 Resources add_postings(Cost p) {
-  return (resources_of({48, p.module.get("DEPTH")}, p.ram()) + Resources{200, 250, 2}) *
+  return (resources_of({48, p.module.get("DEPTH")}, p.ram()) + Resources{286, 250, 2}) *
              (4 * p["LANES"]) +
          Resources{30, 120};
 }
 
 Resources sieve(Cost p) {
-  return Resources{1.0 * p["WIDTH"] + 4, p["WIDTH"] + 1} * p["COUNT"] + Resources{5, 1};
+  return Resources{1.4 * p["WIDTH"], p["WIDTH"] + 1} * p["COUNT"] + Resources{5, 1};
 }
 
 Resources top_k(Cost p) {

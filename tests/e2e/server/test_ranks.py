@@ -14,7 +14,7 @@ from pathlib import Path
 import openai
 import pytest
 
-from serving import ENDLESS, PATIENCE, ROOMY, Server
+from serving import ENDLESS, PATIENCE, ROOMY, Server, wait_until
 
 TEXT = "".join(random.Random(1).choices("abcdefg \n", k=1800))
 GREEDY = ("--max-tokens", 6, "--temperature", 0, "--context", 4096)
@@ -89,12 +89,18 @@ def test_one_two_and_three_ranks_give_the_same_bits(answer, across, models, name
         assert bits(across(ranks, "run", *args)) == bits(alone)
 
 
-def test_pages_and_guesses_work_where_kv_heads_are_repeated(answer, across, models):
-    args = (models.parent / "memory/base", "--raw", TEXT, *GREEDY, "--speculate")
-    pages = ("--memory", "pages", "--budget", 256)
-    assert (
-        bits(across(3, "run", *args, *pages)) == bits(answer(*args, *pages)) != bits(answer(*args))
-    )
+def test_pages_work_where_kv_heads_are_repeated(answer, across, models):
+    args = (models.parent / "memory/base", "--raw", TEXT, *GREEDY)
+    pages = (*args, "--memory", "pages", "--budget", 256)
+    assert bits(across(3, "run", *pages)) == bits(answer(*pages)) != bits(answer(*args))
+
+
+def test_rank_0_guesses_with_a_draft(answer, across, models):
+    args = (models / "llama", "--raw", "hi", "--quant", "f32", "--max-tokens", 40)
+    args += ("--temperature", 0, "--repetition-penalty", 50)
+    guessed = across(2, "run", *args, "--draft", models / "llama")
+    assert bits(guessed) == bits(answer(*args))
+    assert guessed["speculation"]["accepted"] > 0
 
 
 def test_emulated_gpus_give_the_bits_of_one(across, sluice_binary, models):
@@ -134,9 +140,11 @@ def test_a_rank_takes_the_cores_that_mpirun_kept_from_it(sluice, sluice_binary, 
     args = ("bench", models / "llama", "--prompt", 1, "--generate", 0, "--json")
     cores = json.loads(sluice(*args).stdout)["threads"]
     lone_on_its_machine = ("env", "OMPI_COMM_WORLD_LOCAL_SIZE=1", sluice_binary)
+    script = ("sh", "-c", '"$@"; exit', "sh")
     bound = ("--bind-to", "core:overload-allowed")
-    result = launch(*MPIRUN, *bound, "-n", 2, *lone_on_its_machine, *args)
-    assert json.loads(result.stdout)["threads"] == cores
+    for ranks in (1, 2):
+        result = launch(*MPIRUN, *bound, "-n", ranks, *script, *lone_on_its_machine, *args)
+        assert json.loads(result.stdout)["threads"] == cores
 
 
 def test_the_rank_that_differs_is_named(sluice_binary, models, copy_model, tmp_path):
@@ -164,6 +172,15 @@ def test_the_rank_that_differs_is_named(sluice_binary, models, copy_model, tmp_p
         later.read_bytes().replace(f"{version}\0".encode(), f"9{version[1:]}\0".encode())
     )
     assert f"9{version[1:]}" in complaint(models / "llama", binary=later)
+
+
+def test_a_method_with_other_settings_is_named(sluice_binary, models, tmp_path):
+    ours = models.parent / "memory/gate-threshold"
+    config = Path(shutil.copytree(ours, tmp_path / "theirs")) / "config.json"
+    config.write_text(json.dumps(json.loads(config.read_text()) | {"seerattn_threshold": 0.5}))
+    rank = ("-n", 1, sluice_binary, "run", ours.with_name("base"), "hi", "--memory", "gate")
+    ranks = (*rank, "--memory-weights", ours, ":", *rank, "--memory-weights", config.parent)
+    assert "in its config" in complaints(launch(*MPIRUN, *ranks, status=1))[0]
 
 
 @pytest.mark.parametrize(
@@ -208,6 +225,18 @@ def test_a_killed_rank_ends_the_job_and_its_requests(serve_across, models):
     assert "rank 1" in server.log()
     with pytest.raises(openai.APIError):
         list(stream)
+
+
+def test_sigterm_to_the_ranks_finishes_the_requests_in_hand(serve_across, models):
+    server = serve_across(2, models / "qwen3", *ROOMY)
+    with endless_stream(server) as stream:
+        for rank in (1, 0):
+            os.kill(pid_of_rank(server.process, rank), signal.SIGTERM)
+        wait_until(lambda: "Finishing the requests" in server.log())
+        before = time.monotonic()
+        while time.monotonic() < before + 3:
+            next(stream)
+    assert server.process.wait(PATIENCE) == 0
 
 
 class TwoMachines:
