@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Times two ranks of one thread against one, on this machine, and holds the plan to both.
 
-Then it predicts more machines on real links. A rerun resumes.
+Two threads in one process show what a second core gives here. Then it predicts more machines on
+real links. A rerun resumes.
 """
 
 import argparse
@@ -16,7 +17,8 @@ from programs import output_of, setup_of
 from results import Results
 
 MODEL = "Qwen3-0.6B"
-WORKLOAD = ("--prompt", 512, "--generate", 128, "--threads", 1)
+QUANTS = ("q8_0", "q4_0")
+WORKLOAD = ("--prompt", 512, "--generate", 128)
 FIGURES = {
     "Prefill, tokens/s": ("prefill_tokens_per_s", "prefill_tokens_per_s", 1),
     "Decoding, tokens/s": ("decode_tokens_per_s", "decode_tokens_per_s", 1),
@@ -35,22 +37,23 @@ def json_of(*command: Any) -> Any:
 
 def measure(sluice: Path, mpirun: Path, config: Path, quant: str) -> dict[str, Any]:
     model = (config, "--quant", quant, *WORKLOAD)
-    bench = (sluice.absolute(), "bench", *model, "--random-weights", "--repeat", 1)
+    bench = (sluice.absolute(), "bench", *model, "--random-weights", "--repeat", 1, "--threads")
     return {
-        "one": json_of(*bench),
-        "two": json_of(mpirun, "--allow-run-as-root", "-n", 2, *bench),
-        "plan": json_of(sluice, "plan", *model, "--ranks", 2, "--link", LOCAL_LINK),
+        "one": json_of(*bench, 1),
+        "two": json_of(mpirun, "--allow-run-as-root", "-n", 2, *bench, 1),
+        "threads": json_of(*bench, 2),
+        "plan": json_of(sluice, "plan", *model, "--threads", 1, "--ranks", 2, "--link", LOCAL_LINK),
     }
 
 
 def print_measured(quant: str, rounds: list[dict[str, Any]]) -> None:
     for title, (key, plan_key, unit) in FIGURES.items():
-        one, two, plan = (
+        one, two, threads, plan = (
             statistics.median(each[run][name] for each in rounds) / unit
-            for run, name in (("one", key), ("two", key), ("plan", plan_key))
+            for run, name in (("one", key), ("two", key), ("threads", key), ("plan", plan_key))
         )
-        figures = f"{one:.1f} | {two:.1f} | {two / one:.2f} | {plan:.1f} | {plan / two - 1:+.0%}"
-        print(f"| `{quant}` | {title} | {figures} |", flush=True)
+        ratios = f"{two / one:.2f} | {threads / one:.2f} | {plan / two - 1:+.0%}"
+        print(f"| `{quant}` | {title} | {one:.1f} | {two:.1f} | {ratios} |", flush=True)
 
 
 def print_predicted(sluice: Path, folder: Path) -> None:
@@ -73,15 +76,18 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=7)
     args = parser.parse_args()
     results = Results(args.results, setup_of(args.sluice))
-    print("| Format | | One rank | Two | Ratio | The plan for two | Its error |")
-    print("|---|---|--:|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as name:
         config = write_config(MODEL, Path(name))
-        for quant in ("q8_0", "q4_0"):
-            if len(results.rounds(quant)) < args.rounds:
-                output_of(args.sluice, "calibrate", "--threads", 1)
-            while len(results.rounds(quant)) < args.rounds:
+        while len(results.rounds(QUANTS[-1])) < args.rounds:
+            # A shared machine's speed drifts.
+            output_of(args.sluice, "calibrate", "--threads", 1)
+            for quant in QUANTS:
                 results.add("round", quant, **measure(args.sluice, args.mpirun, config, quant))
+        print(
+            "| Format | | One rank | Two ranks | Ratio | That of two threads | The plan's error |"
+        )
+        print("|---|---|--:|--:|--:|--:|--:|")
+        for quant in QUANTS:
             print_measured(quant, results.rounds(quant))
         print_predicted(args.sluice, Path(name))
 

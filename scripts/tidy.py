@@ -12,7 +12,8 @@ from functools import cache
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-TIDY = "clang-tidy-19"
+# From version 21 it leaves out system headers, which halves its time.
+TIDY = "clang-tidy-22"
 # The commands are written for g++, which has warnings that clang lacks.
 EXTRA_FLAG = "-Wno-unknown-warning-option"
 
@@ -29,7 +30,7 @@ def files_read(commands: list[dict[str, str]], jobs: int) -> dict[Path, set[Path
         database.flush()
         options = ["-format=experimental-full", "-j", str(jobs)]
         scan = subprocess.run(
-            ["clang-scan-deps-19", f"-compilation-database={database.name}", *options],
+            ["clang-scan-deps-22", f"-compilation-database={database.name}", *options],
             stdout=subprocess.PIPE,
         )
     if scan.returncode != 0:

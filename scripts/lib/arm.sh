@@ -47,7 +47,7 @@ check_arm() {
   [[ $(uname -m) == x86_64 && -r /etc/debian_version ]] || unavailable "Debian on x86-64"
   need aarch64-linux-gnu-g++ g++-aarch64-linux-gnu
   need qemu-aarch64 qemu-user
-  need clang-tidy-19 clang-tidy-19
+  need clang-tidy-22 clang-tidy-22
   need jq jq
   mapfile -t libraries < <(printf '%s\n' "${build_packages[@]}" "${test_packages[@]}" |
     grep -E -- '-dev$|^libjs-' | grep -v openmpi)
@@ -57,7 +57,7 @@ check_arm() {
   build_tests test --target sluice
   build arm --target sluice cpu_tests executor_tests
   # The lint stage sees only what is built for this processor.
-  clang-tidy-19 -p build/arm --quiet --extra-arg=-Wno-ignored-optimization-argument \
+  clang-tidy-22 -p build/arm --quiet --extra-arg=-Wno-ignored-optimization-argument \
     src/cpu/kernels/neon*/kernels.cpp
 
   replies_of build/test/sluice >build/arm/x86.replies

@@ -74,7 +74,7 @@ check_verilator() {
 }
 
 check_clang_tidy() {
-  need clang-tidy-19 clang-tidy-19 clang-tools-19 python3
+  need clang-tidy-22 clang-tidy-22 clang-tools-22 python3
   # This target brings compile_commands.json up to date and compiles nothing.
   build_tests test --target build.ninja
   python3 scripts/tidy.py build/test --cache "$(cache_folder)/tidy" --jobs "$(job_count)"

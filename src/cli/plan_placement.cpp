@@ -207,10 +207,11 @@ class Verdict {
       return fmt::format("This does not fit on the {}. Lower {}, --batch or --quant.",
                          pair_.host.name, measure_.flag);
     if (!placement_.together().fits) return "Do not offload: this does not fit on the board.";
-    return fmt::format("{} {}: it would be {:.2f} times as fast, for {:.2f} times the energy.",
-                       placement_.pays(goal_) ? "Offload" : "Do not offload",
-                       fmt::join(names_of(placement_.offloaded), " and "),
-                       placement_.gain(plan::Goal::time), 1 / placement_.gain(plan::Goal::energy));
+    return fmt::format(
+        "{} {}: it would be {:.2f} times as fast, for {:.2f} times the energy.",
+        placement_.pays(goal_) ? "Offload" : "Do not offload",
+        arguments_.options.memory == "notes" ? "the decoding of notes" : "score and select",
+        placement_.gain(plan::Goal::time), 1 / placement_.gain(plan::Goal::energy));
   }
 
   const Arguments& arguments_;
