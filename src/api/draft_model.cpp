@@ -17,10 +17,18 @@ double bytes_a_token(const Graph& graph) {
   return bytes;
 }
 
+ModelFiles files_of(const std::string& name, const ModelOptions& options) {
+  try {
+    return {name, options};
+  } catch (const Error& error) {
+    fail("--draft: {}", error.what());
+  }
+}
+
 }  // namespace
 
 DraftModel::DraftModel(const std::string& name, const ModelOptions& options)
-    : files_(name, options), graph_(files_.graph(std::nullopt)) {
+    : files_(files_of(name, options)), graph_(files_.graph(std::nullopt)) {
   if (graph_.is_encoder()) fail("{} is an encoder, so it cannot be a --draft.", name);
   const Format kv = kv_format(options.kv);
   const plan::MemoryNeeds needs(graph_, {kv, options.chunk.value_or(plan::default_chunk(graph_))});

@@ -59,7 +59,7 @@ class SizedModel {
   void finish_sizing(const ModelOptions& options, size_t sequences);
   std::unique_ptr<Executor> make_executor(const WeightSource& weights, const WeightSource& hashed);
 
-  const ModelOptions& settled(const ModelOptions& options) const {
+  ModelOptions settled(const ModelOptions& options) const {
     return accelerator_ ? accelerator_->options() : options;
   }
 

@@ -12,7 +12,8 @@ namespace sluice {
 
 bool is_utf8(std::string_view bytes) {
   return utf8proc_decompose(reinterpret_cast<const utf8proc_uint8_t*>(bytes.data()),
-                            static_cast<utf8proc_ssize_t>(bytes.size()), nullptr, 0, {}) >= 0;
+                            static_cast<utf8proc_ssize_t>(bytes.size()), nullptr, 0,
+                            UTF8PROC_STABLE) >= 0;
 }
 
 std::string plain_text(const std::string& bytes, std::string_view name) {

@@ -53,8 +53,7 @@ int search(const Arguments& arguments) {
     if (arguments.queries) print(fmt::format("== {}\n", query));
     print_hits(hits);
   }
-  if (arguments.json)
-    print_json(arguments.queries ? Json{{"results", std::move(results)}} : results[0]);
+  if (arguments.json) print_json(arguments.queries ? Json{{"results", results}} : results[0]);
   return 0;
 }
 

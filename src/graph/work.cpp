@@ -8,8 +8,6 @@
 namespace sluice {
 namespace {
 
-using sluice::size_of;
-
 uint64_t size_of(const Weight& weight) { return uint64_t{weight.rows} * weight.columns; }
 
 size_t expert_count(const Graph& graph, const Node& node) {

@@ -48,6 +48,7 @@ def test_a_draft_that_cannot_serve_is_refused(refusal, models, encoders, copy_mo
     assert "is an encoder" in refusal(*run, encoders[1])
     assert "a third of the limit" in refusal(*run, models / "llama", "--memory-limit", "100MB")
     assert "can save no time" in refusal(*run, models / "llama")
+    assert "--draft: " in refusal(*run, stranger.with_name("missing"))
     assert "needs the name" in refusal(*run, "", status=2)
 
 

@@ -101,6 +101,7 @@ Types types_within(const Json& root, const Json& schema, int& visits) {
 }
 
 const Json& followed(const Json& root, const Json& schema) {
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): every schema lies in the root
   return schema.contains("$ref") ? resolve(root, schema["$ref"]) : schema;
 }
 
