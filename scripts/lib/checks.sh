@@ -105,7 +105,7 @@ check_asan() {
 check_tsan() {
   build_sanitized tsan
   run_ctest tsan -L 'base|cpu|executor|memory|engine|api' -E emulated
-  run_pytest tsan tests/e2e/server/test_{load,memory_routes,prefill,safety}.py
+  run_pytest tsan tests/e2e/server/test_{agents,load,memory_routes,prefill,safety}.py
 }
 
 check_rtl() {

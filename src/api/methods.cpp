@@ -78,8 +78,10 @@ Approach Methods::approach(Dialogue& dialogue, const MemoryChoice& choice) {
     try {
       return approach(dialogue.whole());
     } catch (const PromptTooLong& error) {
-      throw PromptTooLong(fmt::format(
-          "{} Or use --memory auto, which answers from the passages that matter.", error.what()));
+      throw PromptTooLong(
+          fmt::format("{} Or use --memory auto, which answers from the passages that matter.",
+                      error.what()),
+          error.tokens);
     }
   }
   const bool has_index = choice.kind != MemoryKind::notes && options_.index;

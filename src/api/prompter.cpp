@@ -131,7 +131,8 @@ void Prompter::check_length(size_t prompt_tokens) const {
                              "a higher --memory-limit";
   throw PromptTooLong(
       fmt::format("The prompt has {} tokens, but the context holds {}, answer included. {}.",
-                  with_commas(prompt_tokens), with_commas(context()), remedy));
+                  with_commas(prompt_tokens), with_commas(context()), remedy),
+      prompt_tokens);
 }
 
 Request Prompter::token_request(std::vector<Token> prompt, const AnswerOptions& options) const {

@@ -99,7 +99,7 @@ void declare_search(CLI::App& app, Arguments& arguments) {
 }
 
 void declare_serve(CLI::App& app, Arguments& arguments) {
-  Flags flags(app, arguments, "serve", "Serve the OpenAI API and a chat page",
+  Flags flags(app, arguments, "serve", "Serve the OpenAI and Anthropic APIs and a chat page",
               "serve " + example_model + " --port 8080", serve);
   server::Settings& server = arguments.server;
   flags.value("--host", "ADDRESS", "Default 127.0.0.1; 0.0.0.0 lets other machines in",

@@ -10,7 +10,7 @@
 #include "base/utf8.h"
 #include "cli/terminal.h"
 #include "retrieval/passages.h"
-#include "server/openai/reply.h"
+#include "server/wire.h"
 
 namespace sluice::cli {
 namespace {
@@ -158,7 +158,7 @@ Json to_json(const Answer& answer, const Arguments& arguments) {
       {"prefill", {{"mode", answer.was_sparse ? "sparse" : "dense"}, {"kept", answer.kept}}},
       {"speculation", {{"drafted", answer.drafted_tokens}, {"accepted", answer.accepted_tokens}}},
       {"memory", answer.memory},
-      {"sources", server::openai::to_json(answer.sources)},
+      {"sources", server::to_json(answer.sources)},
       {"offload_cycles", answer.offload_cycles},
       {"random_weights", arguments.options.random_weights}};
 }

@@ -6,7 +6,7 @@
 #include "cli/commands.h"
 #include "cli/terminal.h"
 #include "retrieval/passages.h"
-#include "server/openai/reply.h"
+#include "server/wire.h"
 
 namespace sluice::cli {
 namespace {
@@ -47,7 +47,7 @@ int search(const Arguments& arguments) {
     const double milliseconds = 1000 * watch.seconds();
     if (arguments.json) {
       results.push_back(
-          {{"query", query}, {"search_ms", milliseconds}, {"hits", server::openai::to_json(hits)}});
+          {{"query", query}, {"search_ms", milliseconds}, {"hits", server::to_json(hits)}});
       continue;
     }
     if (arguments.queries) print(fmt::format("== {}\n", query));

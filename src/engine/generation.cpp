@@ -54,7 +54,10 @@ Output Generation::choose(std::span<const float> logits) {
   } else if (tokens_left() == 0) {
     output.finish = Finish::length;
   }
-  if (output.finish) output.text += flush();
+  if (output.finish) {
+    output.text += flush();
+    output.stop_string = stops_.found();
+  }
   return output;
 }
 

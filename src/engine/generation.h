@@ -18,7 +18,10 @@ namespace sluice {
 // A prompt with no room for an answer.
 class PromptTooLong : public Error {
  public:
-  using Error::Error;
+  explicit PromptTooLong(const std::string& message, size_t prompt_tokens = 0)
+      : Error(message), tokens(prompt_tokens) {}
+
+  size_t tokens;  // 0 unless one whole prompt was counted
 };
 
 struct Request {
@@ -56,7 +59,8 @@ struct Output {
   std::string text;  // whole characters that can no longer be part of a stop string
   bool ends_turn = false;
   std::optional<Finish> finish;
-  double entropy = 0;  // in nats, before any sampling setting
+  double entropy = 0;       // in nats, before any sampling setting
+  std::string stop_string;  // the one that ended the answer, if any did
 };
 
 // Turns one request's logits into tokens and text. The tokenizer must outlive it.

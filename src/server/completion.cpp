@@ -82,6 +82,7 @@ class Completion final : public EngineThread::Job {
                                      : ReplyParser::Parts{.content = output.text}};
     if (!output.ends_turn) delta.token = output.chosen;
     delta.top = output.top;
+    delta.stop_string = output.stop_string;
     delta.survival = std::move(survival);
     choice.has_called |= !delta.parts.calls.empty();
     if (output.finish) {
@@ -108,6 +109,20 @@ class Completion final : public EngineThread::Job {
 };
 
 }  // namespace
+
+void Order::add(Approach approach) {
+  if (approach.method && (choices_a_prompt > 1 || !choices.empty())) {
+    throw Refusal(400,
+                  fmt::format("The memory method {} writes one choice a request. Leave out `n`.",
+                              approach.memory),
+                  "n");
+  }
+  memory = approach.memory;
+  note = approach.note;
+  method = std::move(approach.method);
+  for (size_t i = 0; i < choices_a_prompt; ++i, ++approach.request.sampling.seed)
+    choices.push_back(approach.request);
+}
 
 std::shared_ptr<EngineThread::Job> make_completion(const Order& order, std::shared_ptr<Reply> reply,
                                                    std::shared_ptr<Admission::Ticket> ticket,

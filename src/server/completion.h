@@ -1,6 +1,6 @@
 #pragma once
 
-#include "api/dialogue.h"
+#include "api/methods.h"
 #include "engine/engine_thread.h"
 #include "server/admission.h"
 #include "text/chat/reply_parser.h"
@@ -9,6 +9,9 @@ namespace sluice::server {
 
 // What a client asked for, in no API's terms.
 struct Order {
+  // One more prompt, with `choices_a_prompt` choices.
+  void add(Approach approach);
+
   std::vector<Request> choices;
   size_t choices_a_prompt = 1;
   std::optional<ReplyShape> shape;  // nothing if the answers continue raw text
@@ -31,6 +34,7 @@ struct Delta {
   std::vector<ScoredToken> top;
   std::optional<Ending> ending;
   std::shared_ptr<const Survival> survival;  // null unless its prompt was read sparsely
+  std::string stop_string;                   // that brought the ending, if one did
 };
 
 struct Usage {

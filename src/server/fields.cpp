@@ -28,6 +28,8 @@ const Json* Fields::find(const std::string& key) const {
   return found == object_->end() || found->is_null() ? nullptr : &*found;
 }
 
+bool Fields::is_list(const std::string& key) const { return find(key) && find(key)->is_array(); }
+
 std::optional<bool> Fields::flag(const std::string& key) const {
   const Json* value = find(key);
   if (!value) return std::nullopt;

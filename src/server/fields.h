@@ -17,6 +17,7 @@ class Fields {
 
   const Json& json() const { return *object_; }
   const Json* find(const std::string& key) const;
+  bool is_list(const std::string& key) const;
 
   std::optional<bool> flag(const std::string& key) const;
   std::optional<std::string> text(const std::string& key) const;

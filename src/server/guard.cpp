@@ -47,8 +47,11 @@ bool Guard::lists_origin(const std::string& origin) const {
 bool Guard::has_key(const HttpRequest& request) const {
   constexpr std::string_view scheme = "bearer ";
   const std::string given = request.header("authorization");
-  return lower_case(given).starts_with(scheme) &&
-         is_same_secret(trimmed(std::string_view(given).substr(scheme.size())), *access_.api_key);
+  const std::string plain = request.header("x-api-key");
+  return (lower_case(given).starts_with(scheme) &&
+          is_same_secret(trimmed(std::string_view(given).substr(scheme.size())),
+                         *access_.api_key)) ||
+         (!plain.empty() && is_same_secret(plain, *access_.api_key));
 }
 
 std::optional<Refusal> Guard::check(const HttpRequest& request, bool needs_key) const {
@@ -74,7 +77,9 @@ std::optional<Refusal> Guard::check(const HttpRequest& request, bool needs_key) 
                    "", "origin_not_allowed");
   }
   if (needs_key && access_.api_key && !has_key(request)) {
-    return Refusal(401, "The API key is missing or wrong. Send it as `Authorization: Bearer KEY`.",
+    return Refusal(401,
+                   "The API key is missing or wrong. Send it as `Authorization: Bearer KEY` or "
+                   "`x-api-key: KEY`.",
                    "", "invalid_api_key");
   }
   return std::nullopt;

@@ -32,6 +32,9 @@ struct HttpResponse {
   Headers headers;
 };
 
+// Called on the server's thread, with the number of events that the stream has had.
+using EventWriter = std::function<std::string(size_t number)>;
+
 // The way back to one request's client. Any thread may use it, and none waits.
 class Exchange {
  public:
@@ -41,8 +44,12 @@ class Exchange {
 
   // Or server-sent events, with a comment whenever nothing has been sent for a second.
   virtual void open_stream() = 0;
-  virtual void send(std::string events) = 0;
-  virtual void close_stream() = 0;
+  virtual void send_comments(std::string lines) = 0;
+  virtual void send_event(EventWriter event) = 0;
+  virtual void close_stream(EventWriter last) = 0;
+
+  // From now on it is sent after so long without an event, since some clients count no comments.
+  virtual void set_heartbeat(double seconds, EventWriter event) = 0;
 
   virtual bool client_has_left() const = 0;
 };
@@ -58,7 +65,8 @@ class HttpHandler {
   virtual void handle(HttpRequest request, std::shared_ptr<Exchange> exchange) = 0;
 
   // For what is not HTTP, or is too large.
-  virtual HttpResponse refusal(unsigned status, const std::string& message) const = 0;
+  virtual HttpResponse refusal(const HttpRequest& request, unsigned status,
+                               const std::string& message) const = 0;
 };
 
 class HttpServer {

@@ -61,7 +61,10 @@ class Connection final : public Exchange, public std::enable_shared_from_this<Co
   bool is_answering() const { return state_ == State::answering; }
 
   void keep_stream_alive() {
-    if (streaming_ && writing_.empty() && since_.seconds() >= 1) write_chunk(":\n\n");
+    if (!streaming_ || !writing_.empty()) return;
+    if (events_.heartbeat && events_.since_last.seconds() >= events_.heartbeat_seconds)
+      return write_event(events_.heartbeat);
+    if (since_.seconds() >= 1) write_chunk(":\n\n");
   }
 
   void respond(HttpResponse response) override {
@@ -70,16 +73,27 @@ class Connection final : public Exchange, public std::enable_shared_from_this<Co
   void open_stream() override {
     post([this] {
       streaming_ = true;
+      events_ = {};
       keep_alive_ &= has_chunks_;
       // The second header tells nginx not to hold events back.
       write_head({200, "text/event-stream", "", {{"X-Accel-Buffering", "no"}}});
     });
   }
-  void send(std::string events) override {
-    post([this, events = std::move(events)] { write_chunk(events); });
+  void send_comments(std::string lines) override {
+    post([this, lines = std::move(lines)] { write_chunk(lines); });
   }
-  void close_stream() override {
-    post([this] {
+  void send_event(EventWriter event) override {
+    post([this, event = std::move(event)] { write_event(event); });
+  }
+  void set_heartbeat(double seconds, EventWriter event) override {
+    post([this, seconds, event = std::move(event)] {
+      events_.heartbeat_seconds = seconds;
+      events_.heartbeat = event;
+    });
+  }
+  void close_stream(EventWriter last) override {
+    post([this, last = std::move(last)] {
+      write_event(last);
       streaming_ = false;
       is_whole_ = true;
       write_chunk("");
@@ -89,6 +103,13 @@ class Connection final : public Exchange, public std::enable_shared_from_this<Co
 
  private:
   enum class State : uint8_t { header, body, answering, lingering };
+
+  struct Events {
+    size_t count = 0;
+    Stopwatch since_last;
+    EventWriter heartbeat;
+    double heartbeat_seconds = 0;
+  };
 
   static constexpr size_t max_header_bytes = size_t{32} << 10;
   static constexpr size_t max_body_bytes = size_t{16} << 20;
@@ -152,12 +173,15 @@ class Connection final : public Exchange, public std::enable_shared_from_this<Co
 
   void refuse(ErrorCode error) {
     if (error == http::error::body_limit) {
-      write_response(handler_.refusal(413, "The body is larger than 16 MiB. Send less text."));
+      write_response(
+          handler_.refusal(request_, 413, "The body is larger than 16 MiB. Send less text."));
     } else if (error == http::error::header_limit) {
-      write_response(handler_.refusal(431, "The headers are larger than 32 KiB. Send fewer."));
+      write_response(
+          handler_.refusal(request_, 431, "The headers are larger than 32 KiB. Send fewer."));
     } else if (error.category() == ErrorCode(http::error::bad_method).category() &&
                error != http::error::end_of_stream && error != http::error::partial_message) {
-      write_response(handler_.refusal(400, "This is not plain HTTP: " + error.message() + "."));
+      write_response(
+          handler_.refusal(request_, 400, "This is not plain HTTP: " + error.message() + "."));
     } else {
       close();
     }
@@ -194,6 +218,11 @@ class Connection final : public Exchange, public std::enable_shared_from_this<Co
     state_ = State::answering;
     is_whole_ = true;
     write_head(response);
+  }
+
+  void write_event(const EventWriter& event) {
+    write_chunk(event(events_.count++));
+    events_.since_last = {};
   }
 
   void write_chunk(const std::string& text) {
@@ -244,6 +273,7 @@ class Connection final : public Exchange, public std::enable_shared_from_this<Co
 
   Headers common_headers_;
   bool streaming_ = false;
+  Events events_;
   bool is_whole_ = false;  // all of the response has been handed to write()
   std::string writing_;
   std::string unsent_;

@@ -2,12 +2,16 @@
 
 #include <algorithm>
 #include <ctime>
+#include <nlohmann/json.hpp>
 
 #include "api/generator.h"
 #include "base/error.h"
+#include "server/anthropic/reply.h"
+#include "server/anthropic/request.h"
 #include "server/metrics.h"
 #include "server/openai/encoders.h"
 #include "server/openai/reply.h"
+#include "server/openai/responses_request.h"
 #include "server/page.h"
 #include "server/served_session.h"
 #include "server/workers.h"
@@ -19,33 +23,38 @@ namespace {
 // Beside those of requests that run or wait.
 constexpr size_t spare_connections = 256;
 
-Refusal current_refusal(const char* prompt_field) {
+struct CompletionRoute {
+  std::string_view path;
+  const char* prompt_field = "";
+  const char* schema_field = "";
+  Call (*read)(const Fields&, Generator&, const AnswerOptions&) = nullptr;
+};
+
+constexpr CompletionRoute completion_routes[] = {
+    {"/v1/chat/completions", "messages", "response_format", openai::read_chat_call},
+    {"/v1/completions", "prompt", "response_format", openai::read_text_call},
+    {"/v1/responses", "input", "text.format", openai::read_responses_call},
+    {"/v1/messages", "messages", "output_config.format", anthropic::read_call}};
+
+constexpr std::string_view counting_path = "/v1/messages/count_tokens";
+
+Refusal current_refusal(const CompletionRoute& route = {}) {
   try {
     throw;
   } catch (const Refusal& refusal) {
     return refusal;
   } catch (const PromptTooLong& error) {
-    return {400, error.what(), prompt_field, "context_length_exceeded"};
+    return {400, error.what(), route.prompt_field, "context_length_exceeded"};
   } catch (const ToolsRefused& error) {
     return {400, error.what(), "tools"};
   } catch (const SchemaRefused& error) {
-    return {400, error.what(), error.is_of_tool ? "tools" : "response_format"};
+    return {400, error.what(), error.is_of_tool ? "tools" : route.schema_field};
   } catch (const Error& error) {
     return {400, error.what()};
   } catch (const std::exception& error) {
     return {500, error.what()};
   }
 }
-
-struct CompletionRoute {
-  std::string_view path;
-  const char* prompt_field;
-  openai::Call (*read)(std::string_view, Generator&, const AnswerOptions&);
-};
-
-constexpr CompletionRoute completion_routes[] = {
-    {"/v1/chat/completions", "messages", openai::read_chat_call},
-    {"/v1/completions", "prompt", openai::read_text_call}};
 
 const CompletionRoute* completion_route(std::string_view path) {
   const auto* route = std::ranges::find(completion_routes, path, &CompletionRoute::path);
@@ -86,58 +95,67 @@ class Service final : public HttpHandler {
     const bool is_preflight = request.method == "OPTIONS";
     if (const auto refused =
             guard_.check(request, request.path.starts_with("/v1/") && !is_preflight))
-      return error_response(*refused);
+      return error_response(request, *refused);
     if (is_preflight) return HttpResponse{};
-    if (completion_route(request.path) && !generator_)
+    const bool needs_generator = completion_route(request.path) || request.path == counting_path;
+    if (needs_generator && !generator_)
       return refusal(
-          400,
+          request, 400,
           model_.name + " is an encoder, which writes no text. Use /v1/embeddings or /v1/rerank.");
-    if (completion_route(request.path) || encoder_route(request.path)) {
+    if (needs_generator || encoder_route(request.path)) {
       if (request.method == "POST") return std::nullopt;
-      return wrong_method("POST");
+      return wrong_method(request, "POST");
     }
     std::optional<HttpResponse> response = resource(request.path);
     if (!response) {
       return refusal(
-          404,
-          "There is no such route. A client's base URL should end in /v1; the routes are "
-          "/v1/chat/completions, /v1/completions, /v1/embeddings, /v1/rerank, /v1/models, /health "
-          "and /metrics.");
+          request, 404,
+          "There is no such route. An OpenAI client's base URL should end in /v1, and an Anthropic "
+          "client's should not. The routes are /v1/chat/completions, /v1/completions, "
+          "/v1/responses, /v1/messages, /v1/messages/count_tokens, /v1/embeddings, /v1/rerank, "
+          "/v1/models, /health and /metrics.");
     }
     return request.method == "GET" || request.method == "HEAD" ? response
-                                                               : wrong_method("GET, HEAD");
+                                                               : wrong_method(request, "GET, HEAD");
   }
 
   void handle(HttpRequest request, std::shared_ptr<Exchange> exchange) override {
+    std::shared_ptr<Admission::Ticket> ticket;
     try {
-      http_.in_background([this, request = std::move(request), exchange,
-                           ticket = std::make_shared<Admission::Ticket>(admission_)]() mutable {
-        if (exchange->client_has_left()) return;
-        if (completion_route(request.path)) return start(request, exchange, std::move(ticket));
-        workers_.start([this, request = std::move(request), exchange, ticket = std::move(ticket)] {
-          HttpResponse response = encode(request, *exchange);
-          ticket->resize(0);
-          exchange->respond(std::move(response));
-        });
-      });
+      ticket = std::make_shared<Admission::Ticket>(admission_);
     } catch (const Refusal& refused) {
-      exchange->respond(error_response(refused));
+      return exchange->respond(error_response(request, refused));
     }
+    http_.in_background(
+        [this, request = std::move(request), exchange, ticket = std::move(ticket)]() mutable {
+          if (exchange->client_has_left()) return;
+          if (completion_route(request.path)) return start(request, exchange, std::move(ticket));
+          const bool only_counts = request.path == counting_path;
+          auto answer = [this, request = std::move(request), exchange, ticket = std::move(ticket)] {
+            HttpResponse response = answer_without_engine(request, *exchange);
+            ticket->resize(0);
+            exchange->respond(std::move(response));
+          };
+          only_counts ? answer() : workers_.start(std::move(answer));
+        });
   }
 
-  HttpResponse refusal(unsigned status, const std::string& message) const override {
-    return error_response({status, message});
+  HttpResponse refusal(const HttpRequest& request, unsigned status,
+                       const std::string& message) const override {
+    return error_response(request, {status, message});
   }
 
  private:
   // A refusal's message may quote the request, so it is not logged.
-  HttpResponse error_response(const Refusal& refused) const {
+  HttpResponse error_response(const HttpRequest& request, const Refusal& refused) const {
     if (log_) log_(fmt::format("Refused with status {} {}", refused.status, refused.code));
-    return openai::error_response(refused);
+    const bool is_anthropic =
+        request.path.starts_with("/v1/messages") || request.headers.contains("anthropic-version");
+    return is_anthropic ? anthropic::error_response(refused) : openai::error_response(refused);
   }
 
-  HttpResponse wrong_method(const std::string& allowed) const {
-    HttpResponse response = refusal(405, "This route takes only " + allowed + ".");
+  HttpResponse wrong_method(const HttpRequest& request, const std::string& allowed) const {
+    HttpResponse response = refusal(request, 405, "This route takes only " + allowed + ".");
     response.headers = {{"Allow", allowed}};
     return response;
   }
@@ -155,44 +173,48 @@ class Service final : public HttpHandler {
     return page_file(path);
   }
 
-  HttpResponse encode(const HttpRequest& request, const Exchange& exchange) {
+  HttpResponse answer_without_engine(const HttpRequest& request, const Exchange& exchange) {
     try {
-      return encoder_route(request.path)(request.body, library_, exchange);
+      if (const auto encode = encoder_route(request.path))
+        return encode(request.body, library_, exchange);
+      const Json body = parse_json(request.body, "The body", request_limits);
+      return anthropic::count_tokens(Fields(body), *generator_, defaults_);
     } catch (const std::exception&) {
-      return error_response(current_refusal(""));
+      return error_response(request, current_refusal());
     }
   }
 
-  void drive(const Order& order, Reply& reply, EngineThread::Job& completion) {
+  void drive(const CompletionRoute& route, const Order& order, Reply& reply,
+             EngineThread::Job& completion) {
     ServedSession session(*engine_, completion, reply);
     session.memory = order.memory;
     try {
       order.method(session);
     } catch (const std::exception&) {
-      if (!completion.is_abandoned()) reply.on_error(current_refusal("messages"));
+      if (!completion.is_abandoned()) reply.on_error(current_refusal(route));
     }
   }
 
   void start(const HttpRequest& request, const std::shared_ptr<Exchange>& exchange,
              std::shared_ptr<Admission::Ticket> ticket) {
     const CompletionRoute& route = *completion_route(request.path);
-    openai::Call call{};
+    Call call;
     try {
-      call = route.read(request.body, *generator_, defaults_);
+      const Json body = parse_json(request.body, "The body", request_limits);
+      call = route.read(Fields(body), *generator_, defaults_);
       ticket->resize(call.order.choices.size());
     } catch (const std::exception&) {
       ticket.reset();
-      return exchange->respond(error_response(current_refusal(route.prompt_field)));
+      return exchange->respond(error_response(request, current_refusal(route)));
     }
     Order& order = call.order;
     const size_t width = ticket->places();
-    const std::shared_ptr<Reply> reply = openai::make_reply(
-        std::move(call.form), model_.name, generator_->prompter().tokenizer(), exchange);
+    const std::shared_ptr<Reply> reply = call.reply(model_.name, exchange);
     if (!order.note.empty()) reply->on_note(order.note);
     const auto completion = make_completion(order, reply, std::move(ticket), log_);
     if (order.method)
-      return workers_.start([this, order = std::move(order), reply, completion] {
-        drive(order, *reply, *completion);
+      return workers_.start([this, &route, order = std::move(order), reply, completion] {
+        drive(route, order, *reply, *completion);
       });
     reply->on_sources(order.memory, {});
     engine_->submit(std::move(order.choices), width, completion);

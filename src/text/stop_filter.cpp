@@ -10,18 +10,19 @@ StopFilter::StopFilter(std::vector<std::string> stops) : stops_(std::move(stops)
 }
 
 std::string StopFilter::push(std::string_view text) {
-  if (stopped_) return {};
+  if (stopped()) return {};
   held_ += text;
 
   // Of two stops that end together, the longer one is cut out.
   std::pair end_and_begin(std::string::npos, std::string::npos);
   for (const std::string& stop : stops_) {
-    if (const size_t begin = held_.find(stop); begin != std::string::npos) {
+    if (const size_t begin = held_.find(stop); begin != std::string::npos)
       end_and_begin = std::min(end_and_begin, std::pair(begin + stop.size(), begin));
-      stopped_ = true;
-    }
   }
-  if (stopped_) return finish().substr(0, end_and_begin.second);
+  if (const auto [end, begin] = end_and_begin; begin != std::string::npos) {
+    found_ = held_.substr(begin, end - begin);
+    return finish().substr(0, begin);
+  }
 
   size_t safe = 0;
   while (safe < held_.size() && !could_begin_stop(std::string_view(held_).substr(safe))) ++safe;

@@ -15,7 +15,8 @@ class StopFilter {
 
   // The text that is now known not to belong to a stop string.
   std::string push(std::string_view text);
-  bool stopped() const { return stopped_; }
+  bool stopped() const { return !found_.empty(); }
+  const std::string& found() const { return found_; }
 
   // The text that was held back for a stop string that never came.
   std::string finish();
@@ -25,7 +26,7 @@ class StopFilter {
 
   std::vector<std::string> stops_;
   std::string held_;
-  bool stopped_ = false;
+  std::string found_;
 };
 
 }  // namespace sluice

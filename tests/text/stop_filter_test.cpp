@@ -15,6 +15,7 @@ TEST(StopFilter, SendsNoPartOfAStopThatArrivesInPieces) {
   EXPECT_FALSE(filter.stopped());
   EXPECT_EQ(filter.push("D!"), "");
   EXPECT_TRUE(filter.stopped());
+  EXPECT_EQ(filter.found(), "END");
   EXPECT_EQ(filter.push("more"), "");
   EXPECT_EQ(filter.finish(), "");
 }

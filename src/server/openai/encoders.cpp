@@ -7,7 +7,7 @@
 #include "memory/select.h"
 #include "server/base64.h"
 #include "server/fields.h"
-#include "server/openai/reply.h"
+#include "server/wire.h"
 
 namespace sluice::server::openai {
 namespace {

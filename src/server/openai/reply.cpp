@@ -5,34 +5,14 @@
 
 #include <ctime>
 #include <nlohmann/json.hpp>
-#include <random>
 
 #include "base/utf8.h"
 
 namespace sluice::server::openai {
 namespace {
 
-std::string dump(const Json& json) {
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
-
-Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
-
-std::string new_id(std::string_view prefix) {
-  std::random_device random;
-  return fmt::format("{}{:08x}{:08x}{:08x}", prefix, random(), random(), random());
-}
-
-Json error_body(const Refusal& refusal) {
-  const char* type = refusal.status >= 500   ? "server_error"
-                     : refusal.status == 429 ? "rate_limit_error"
-                                             : "invalid_request_error";
-  return {{"error",
-           {{"message", refusal.what()},
-            {"type", type},
-            {"param", or_null(refusal.param)},
-            {"code", or_null(refusal.code)}}}};
-}
+// Long, since a benchmark may take the first chunk for the first token.
+constexpr double heartbeat_seconds = 10;
 
 Json usage_body(const Usage& usage) {
   return {{"prompt_tokens", usage.prompt_tokens},
@@ -151,12 +131,12 @@ class ChoiceWriter {
   bool has_begun_ = false;
 };
 
-class CompletionReply final : public Reply {
+class CompletionReply final : public WireReply {
  public:
   CompletionReply(Form form, const std::string& model, const Tokenizer& tokenizer,
-                  std::shared_ptr<Exchange> exchange)
-      : form_(std::move(form)),
-        exchange_(std::move(exchange)),
+                  std::shared_ptr<Exchange> way_back)
+      : WireReply(std::move(way_back), form.streams),
+        form_(std::move(form)),
         envelope_({{"id", new_id(form_.is_chat ? "chatcmpl-" : "cmpl-")},
                    {"object", !form_.is_chat  ? "text_completion"
                               : form_.streams ? "chat.completion.chunk"
@@ -165,34 +145,17 @@ class CompletionReply final : public Reply {
                    {"model", model},
                    {"choices", Json::array()}}) {
     for (size_t i = 0; i < form_.echoes.size(); ++i) choices_.emplace_back(form_, i, tokenizer);
-    if (form_.streams) exchange_->open_stream();
-  }
-
-  // An event without data would break the Python client, so this is a comment.
-  void on_progress(size_t read, size_t total, std::optional<double> seconds_left) override {
-    if (!form_.streams) return;
-    exchange_->send(
-        fmt::format(": prefill {}/{}\n{}\n", read, total,
-                    seconds_left ? fmt::format(": seconds left {:.1f}\n", *seconds_left) : ""));
-  }
-
-  void on_work(std::string_view what, uint64_t done, uint64_t total) override {
-    if (form_.streams) exchange_->send(fmt::format(": work {}/{} {}\n\n", done, total, what));
-  }
-
-  void on_note(const std::string& note) override {
-    notes_.push_back(note);
-    if (form_.streams) exchange_->send(fmt::format(": note {}\n\n", dump(note)));
-  }
-
-  void on_sources(const std::string& memory, std::span<const Passage> sources) override {
-    memory_ = {{"memory", {{"method", memory}, {"notes", notes_}}}, {"sources", to_json(sources)}};
+    if (!form_.streams || !form_.is_chat) return;
+    Json empty = envelope_;
+    empty["choices"].push_back(
+        {{"index", 0}, {"delta", Json::object()}, {"finish_reason", nullptr}});
+    exchange().set_heartbeat(heartbeat_seconds, event(dump(empty)));
   }
 
   void on_delta(const Delta& delta) override {
     ChoiceWriter& choice = choices_[delta.choice];
     choice.add(delta);
-    if (delta.ending) note_prefill(delta.survival.get());
+    if (delta.ending) note_prefill(delta);
     if (!form_.streams) {
       if (delta.ending) envelope_["choices"][delta.choice] = choice.take(delta.ending);
       return;
@@ -204,87 +167,61 @@ class CompletionReply final : public Reply {
 
   void on_end(const Usage& usage) override {
     envelope_["usage"] = usage_body(usage);
-    envelope_["prefill"] = prefill_;
-    if (!form_.streams) envelope_.update(memory_);
-    if (!form_.streams) return exchange_->respond(json_response(envelope_));
+    envelope_["prefill"] = prefill();
+    if (!form_.streams) envelope_.update(provenance());
+    if (!form_.streams) return exchange().respond(json_response(envelope_));
     if (form_.includes_usage) send(envelope_);
     end_stream();
   }
 
   void on_error(const Refusal& refusal) override {
-    if (!form_.streams) return exchange_->respond(error_response(refusal));
+    if (!form_.streams) return exchange().respond(error_response(refusal));
     send(error_body(refusal));
     end_stream();
   }
 
-  bool client_has_left() const override { return exchange_->client_has_left(); }
-
  private:
-  // It goes with the chunks that end a choice, and is sparse if any choice so far has been.
-  void note_prefill(const Survival* survival) {
-    if (survival) {
-      prefill_ = {{"mode", "sparse"}, {"kept", survival->kept}};
-    } else if (prefill_.is_null()) {
-      prefill_ = {{"mode", "dense"}};
-    }
+  static EventWriter event(const std::string& data) {
+    return fixed_event("data: " + data + "\n\n");
   }
 
-  void send(const Json& data) { exchange_->send("data: " + dump(data) + "\n\n"); }
+  void send(const Json& data) { exchange().send_event(event(dump(data))); }
 
   void send_choice(Json choice) {
     Json chunk = envelope_;
-    if (!choice["finish_reason"].is_null()) {
-      chunk["prefill"] = prefill_;
-      chunk.update(memory_);
-    }
+    if (!choice["finish_reason"].is_null()) chunk.update(provenance());
     chunk["choices"].push_back(std::move(choice));
     if (form_.includes_usage) chunk["usage"] = nullptr;
     send(chunk);
   }
 
-  void end_stream() {
-    exchange_->send("data: [DONE]\n\n");
-    exchange_->close_stream();
-  }
+  void end_stream() { exchange().close_stream(event("[DONE]")); }
 
   Form form_;
-  std::shared_ptr<Exchange> exchange_;
   Json envelope_;
-  Json prefill_;
-  Json memory_ = Json::object();
-  std::vector<std::string> notes_;
   std::vector<ChoiceWriter> choices_;
 };
 
 }  // namespace
 
-std::unique_ptr<Reply> make_reply(Form form, const std::string& model, const Tokenizer& tokenizer,
+std::unique_ptr<Reply> make_reply(Form form, const Tokenizer& tokenizer, const std::string& model,
                                   std::shared_ptr<Exchange> exchange) {
   return std::make_unique<CompletionReply>(std::move(form), model, tokenizer, std::move(exchange));
 }
 
-HttpResponse json_response(const Json& json, unsigned status) {
-  return {status, "application/json", dump(json)};
-}
-
-Json to_json(std::span<const Passage> passages) {
-  Json list = Json::array();
-  for (const Passage& passage : passages) {
-    list.push_back({{"path", passage.path},
-                    {"start_line", passage.start_line},
-                    {"end_line", passage.end_line},
-                    {"page", passage.page > 0 ? Json(passage.page) : Json()},
-                    {"score", passage.score},
-                    {"text", passage.text}});
-  }
-  return list;
+Json error_body(const Refusal& refusal) {
+  const char* type = refusal.status >= 500   ? "server_error"
+                     : refusal.status == 429 ? "rate_limit_error"
+                                             : "invalid_request_error";
+  return {{"error",
+           {{"message", refusal.what()},
+            {"type", type},
+            {"param", or_null(refusal.param)},
+            {"code", or_null(refusal.code)}}}};
 }
 
 HttpResponse error_response(const Refusal& refusal) {
-  HttpResponse response = json_response(error_body(refusal), refusal.status);
-  if (refusal.status == 401) response.headers = {{"WWW-Authenticate", "Bearer"}};
-  if (refusal.status == 429) response.headers = {{"Retry-After", "1"}};
-  return response;
+  return refusal_response(refusal, error_body(refusal));
 }
 
 HttpResponse model_response(const ModelCard& model, bool as_list) {

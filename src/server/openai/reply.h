@@ -1,18 +1,24 @@
 #pragma once
 
-#include "server/http.h"
-#include "server/openai/request.h"
+#include "server/wire.h"
 
 namespace sluice::server::openai {
 
-// A stream is opened at once. The tokenizer must outlive the reply.
-std::unique_ptr<Reply> make_reply(Form form, const std::string& model, const Tokenizer& tokenizer,
+// How the client wants its answers written.
+struct Form {
+  bool is_chat;
+  bool streams = false;
+  bool includes_usage = false;
+  bool has_logprobs = false;
+  std::vector<std::string> echoes;  // for each choice, the text that comes before its answer
+};
+
+// The tokenizer must outlive the reply.
+std::unique_ptr<Reply> make_reply(Form form, const Tokenizer& tokenizer, const std::string& model,
                                   std::shared_ptr<Exchange> exchange);
 
-HttpResponse json_response(const Json& json, unsigned status = 200);
+Json error_body(const Refusal& refusal);
 HttpResponse error_response(const Refusal& refusal);
-
-Json to_json(std::span<const Passage> passages);
 
 struct ModelCard {
   std::string name;

@@ -1,5 +1,6 @@
 """Starts `sluice serve` on a free loopback port, and talks to it."""
 
+import functools
 import json
 import os
 import re
@@ -11,6 +12,7 @@ import urllib.error
 import urllib.request
 from pathlib import Path
 
+import anthropic
 import openai
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -60,6 +62,12 @@ class Server:
         self.url = f"http://127.0.0.1:{self.port}"
         self.client = openai.OpenAI(
             base_url=f"{self.url}/v1", api_key="unused", max_retries=0, timeout=PATIENCE
+        )
+
+    @functools.cached_property
+    def anthropic(self):
+        return anthropic.Anthropic(
+            base_url=self.url, api_key="unused", max_retries=0, timeout=PATIENCE
         )
 
     def find_port(self):

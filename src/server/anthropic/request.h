@@ -1,0 +1,13 @@
+#pragma once
+
+#include "api/generator.h"
+#include "server/fields.h"
+#include "server/wire.h"
+
+namespace sluice::server::anthropic {
+
+// The Messages API. These throw Error.
+Call read_call(const Fields& body, Generator& generator, const AnswerOptions& defaults);
+HttpResponse count_tokens(const Fields& body, Generator& generator, const AnswerOptions& defaults);
+
+}  // namespace sluice::server::anthropic

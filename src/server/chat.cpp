@@ -1,0 +1,177 @@
+#include "server/chat.h"
+
+#include <nlohmann/json.hpp>
+
+#include "base/error.h"
+#include "base/strings.h"
+#include "server/base64.h"
+#include "server/options.h"
+
+namespace sluice::server {
+namespace {
+
+constexpr size_t max_tools = 512;
+constexpr size_t max_files = 256;
+constexpr size_t max_file_text_bytes = size_t{32} << 20;
+constexpr size_t max_name_bytes = 256;
+
+// Templates want an object. A client may send back anything that some model once wrote.
+Json arguments_in(const std::string& text) {
+  if (trimmed(text).empty()) return Json::object();
+  try {
+    if (Json parsed = parse_json(text, "", request_limits); parsed.is_object()) return parsed;
+  } catch (const Error&) {
+    return {{"arguments", text}};
+  }
+  return {{"arguments", text}};
+}
+
+// Some agents begin with a line that changes at every request, so that no prefix would be reused.
+std::string without_stamp(const std::string& system_text) {
+  if (!system_text.starts_with("x-anthropic-billing-header:")) return system_text;
+  const size_t end = system_text.find('\n');
+  return end == std::string::npos ? "" : system_text.substr(end + 1);
+}
+
+Json message_of(const Turn& turn) {
+  Json message = {{"role", turn.role},
+                  {"content", turn.role == "system" ? without_stamp(turn.content) : turn.content}};
+  if (turn.name) message["name"] = *turn.name;
+  if (turn.call_id) message["tool_call_id"] = *turn.call_id;
+  if (turn.reasoning) message["reasoning_content"] = *turn.reasoning;
+  for (const Turn::Call& call : turn.calls) {
+    message["tool_calls"].push_back(
+        {{"id", call.id},
+         {"type", "function"},
+         {"function", {{"name", call.name}, {"arguments", arguments_in(call.arguments)}}}});
+  }
+  return message;
+}
+
+}  // namespace
+
+void append_part(std::string& text, const std::string& part) {
+  text += (text.empty() ? "" : "\n") + part;
+}
+
+void refuse_part(const Fields& part) {
+  part.refuse("type",
+              fmt::format("is {:.40}, but this server reads only text, and files from the user",
+                          part.required_text("type")));
+}
+
+Chat::Chat(const Fields& body, const AnswerOptions& defaults)
+    : options(read_options(body, defaults)), body_(body), tools_(std::make_shared<Json>()) {}
+
+Turn& Chat::assistant_turn() {
+  if (turns.empty() || turns.back().role != "assistant") turns.push_back({"assistant"});
+  return turns.back();
+}
+
+void Chat::attach_encoded(const Fields& file, const std::string& data_key, const Fields& named,
+                          const std::string& name_key) {
+  if (!file.find(data_key))
+    file.refuse(data_key, "is missing. This server keeps no files, so send the file itself");
+  const std::string data = file.required_text(data_key);
+  const std::optional<std::string> bytes = from_base64(
+      std::string_view(data).substr(data.starts_with("data:") ? data.find(',') + 1 : 0));
+  if (!bytes) file.refuse(data_key, "must be base64, or a data: URL of it");
+  attach(*bytes, named, name_key);
+}
+
+void Chat::attach(const std::string& bytes, const Fields& named, const std::string& name_key) {
+  const std::string name = named.text(name_key).value_or("file");
+  if (name.size() > max_name_bytes)
+    named.refuse(name_key, fmt::format("may have at most {} bytes", max_name_bytes));
+  Document& document = files_.emplace_back(turns.size() - 1, parse_document(name, bytes)).second;
+  document.is_titled = true;
+  file_bytes_ += document.text.size();
+  if (files_.size() > max_files || file_bytes_ > max_file_text_bytes) {
+    body_.refuse(body_.find("messages") ? "messages" : "input",
+                 fmt::format("may have at most {} files, with {} of text", max_files,
+                             human_bytes(max_file_text_bytes)));
+  }
+}
+
+void Chat::add_tool(const Fields& function, const std::string& schema_key, const Json* as_given) {
+  if (shape.tools.size() == max_tools)
+    body_.refuse("tools", fmt::format("may have at most {} entries", max_tools));
+  const std::string name = function.required_text("name");
+  if (name.empty() || name.size() > max_name_bytes ||
+      name.find_first_of("<>\n") != std::string::npos)
+    function.refuse(
+        "name", fmt::format("must have 1 to {} bytes, without <, > or a new line", max_name_bytes));
+  const Json* given = function.find(schema_key);
+  const Json schema = given ? *given : Json{{"type", "object"}, {"properties", Json::object()}};
+  const bool strict = function.flag("strict").value_or(false);
+  shape.tools.push_back({name, std::make_shared<Json>(schema), strict});
+
+  if (as_given) return tools_->push_back(*as_given);
+  Json shown = {{"name", name}};
+  if (const auto description = function.text("description")) shown["description"] = *description;
+  shown["parameters"] = schema;
+  if (strict) shown["strict"] = true;
+  tools_->push_back({{"type", "function"}, {"function", std::move(shown)}});
+}
+
+void Chat::require_call(const std::optional<std::string>& name) {
+  if (name) {
+    std::erase_if(shape.tools, [&](const Tool& tool) { return tool.name != *name; });
+    shape.parallel_calls = false;
+  }
+  if (shape.tools.empty())
+    body_.refuse("tool_choice", "asks for a tool that is not in `tools`, or is no function");
+  shape.must_call = true;
+}
+
+void Chat::read_effort(const Fields& place, const std::string& key) {
+  static const std::map<std::string, std::optional<size_t>> budgets = {
+      {"none", 0},  {"minimal", 128}, {"low", 512}, {"medium", 2048},
+      {"high", {}}, {"xhigh", {}},    {"max", {}}};
+  effort_ = place.text(key);
+  if (!effort_) return;
+  if (!budgets.contains(*effort_))
+    place.refuse(key, "must be none, minimal, low, medium, high, xhigh or max");
+  options.thinking_budget = budgets.at(*effort_);
+  options.think = options.thinking_budget != 0;
+}
+
+std::shared_ptr<Dialogue> Chat::dialogue(Prompter& prompter) {
+  const std::optional<Fields> extra = body_.object("chat_template_kwargs");
+  if (const auto enabled = extra ? extra->flag("enable_thinking") : std::nullopt) {
+    options.think = enabled;
+    if (options.thinking_budget == 0) options.thinking_budget.reset();
+  }
+  Json variables = extra ? extra->json() : Json::object();
+  if (effort_) variables.emplace("reasoning_effort", *effort_);
+  variables.erase("tools");
+  if (!shape.tools.empty()) variables["tools"] = *tools_;
+  Json& messages = variables["messages"] = Json::array();
+  for (const Turn& turn : turns) messages.push_back(message_of(turn));
+
+  auto made = std::make_shared<Dialogue>(prompter, variables, shape, options);
+  for (auto& [turn, document] : files_) made->attach(std::move(document), turn);
+  return made;
+}
+
+void Chat::ask(Generator& generator, Order& order, std::function<void(Request&)> adjust) {
+  const MemoryChoice memory = read_memory(body_, generator.methods().usual());
+  const std::shared_ptr<Dialogue> asked = dialogue(generator.prompter());
+  asked->adjust = [adjust = std::move(adjust)](Request& request) {
+    request.wants_logprobs = false;
+    if (adjust) adjust(request);
+  };
+  order.add(generator.methods().approach(*asked, memory));
+  order.shape = asked->shape;
+  if (order.method) order.dialogue = asked;
+}
+
+size_t Chat::count_tokens(Generator& generator) {
+  try {
+    return dialogue(generator.prompter())->whole().prompt.size();
+  } catch (const PromptTooLong& error) {
+    return error.tokens;
+  }
+}
+
+}  // namespace sluice::server
