@@ -60,6 +60,10 @@ void refuse_part(const Fields& part) {
                           part.required_text("type")));
 }
 
+std::string omission_of(const Fields& part) {
+  return fmt::format("[{:.40} left out: you can read only text here]", part.required_text("type"));
+}
+
 Chat::Chat(const Fields& body, const AnswerOptions& defaults)
     : options(read_options(body, defaults)), body_(body), tools_(std::make_shared<Json>()) {}
 

@@ -27,6 +27,10 @@ void append_part(std::string& text, const std::string& part);
 // For a part whose type we cannot read.
 [[noreturn]] void refuse_part(const Fields& part);
 
+// What the model sees of such a part in a tool's result. An agent would send a refused one again at
+// every turn.
+std::string omission_of(const Fields& part);
+
 // A conversation as an API reads it, in no API's terms, so that each gives the model the same
 // tokens. Its functions throw Error.
 class Chat {

@@ -30,10 +30,11 @@ const char* error_type(unsigned status) {
 }
 
 Json error_body(const Refusal& refusal) {
-  // This API has no codes, so agents shorten their history when they see these words.
+  // Agents shorten their history when they see these words.
   const std::string lead = refusal.code == "context_length_exceeded" ? "prompt is too long. " : "";
-  return {{"type", "error"},
-          {"error", {{"type", error_type(refusal.status)}, {"message", lead + refusal.what()}}}};
+  Json error = {{"type", error_type(refusal.status)}, {"message", lead + refusal.what()}};
+  if (refusal.code == no_threads) error["details"] = {{"error_code", no_threads}};
+  return {{"type", "error"}, {"error", std::move(error)}};
 }
 
 // Here the input does not include what came from the cache.

@@ -1,5 +1,6 @@
 #include "server/anthropic/request.h"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "server/anthropic/reply.h"
@@ -10,12 +11,13 @@ namespace sluice::server::anthropic {
 namespace {
 
 // A string, or a list of text blocks.
-std::string read_text(const Fields& place, const std::string& key) {
+std::string read_text(const Fields& place, const std::string& key, bool is_result = false) {
   if (!place.is_list(key)) return place.text(key).value_or("");
   std::string text;
   for (const Fields& block : place.objects(key)) {
-    if (block.required_text("type") != "text") refuse_part(block);
-    append_part(text, block.required_text("text"));
+    const bool is_text = block.required_text("type") == "text";
+    if (!is_text && !is_result) refuse_part(block);
+    append_part(text, is_text ? block.required_text("text") : omission_of(block));
   }
   return text;
 }
@@ -27,6 +29,11 @@ void read_document(const Fields& block, Chat& chat) {
   if (type != "base64")
     source.refuse("type", "must be base64 or text. This server keeps and fetches no files");
   chat.attach_encoded(source, "data", block, "title");
+}
+
+bool is_reminder(const Fields& block) {
+  return block.text("type") == "text" &&
+         block.required_text("text").starts_with("<system-reminder>");
 }
 
 // Each result is a turn of its own, and what else the user says follows them.
@@ -41,10 +48,12 @@ void read_user_blocks(const Fields& message, Chat& chat) {
     // Templates have no other place for it.
     const char* mark = block.flag("is_error").value_or(false) ? "Error: " : "";
     chat.turns.push_back({.role = "tool",
-                          .content = mark + read_text(block, "content"),
+                          .content = mark + read_text(block, "content", true),
                           .call_id = block.required_text("tool_use_id")});
   }
-  if (!said.empty() || blocks.empty()) chat.turns.push_back({"user"});
+  // A turn of the user's makes some templates drop all earlier thinking, and the cache with it.
+  const bool only_reminds = said.size() < blocks.size() && std::ranges::all_of(said, is_reminder);
+  if (!only_reminds) chat.turns.push_back({"user"});
   for (const Fields& block : said) {
     if (block.text("type") == "document") {
       read_document(block, chat);
@@ -128,6 +137,12 @@ void read_schema(const Fields& body, Chat& chat) {
 }
 
 Chat read_chat(const Fields& body, const AnswerOptions& defaults) {
+  if (body.find("thread")) {
+    throw Refusal(
+        400,
+        "thread cannot be used: this server stores no conversations. Send all of it in `messages`.",
+        "thread", no_threads);
+  }
   Chat chat(body, defaults);
   read_messages(body, chat);
   read_tools(body, chat);

@@ -35,6 +35,8 @@ void read_content(const Fields& item, const std::string& key, Chat& chat) {
       append_part(turn.content, part.required_text("text"));
     } else if (type == "refusal") {
       append_part(turn.content, part.required_text("refusal"));
+    } else if (turn.role == "tool") {
+      append_part(turn.content, omission_of(part));
     } else {
       refuse_part(part);
     }

@@ -59,15 +59,25 @@ Json with_no_system_message(const Json& messages) {
 }  // namespace
 
 MarkedText render_conversation(const ChatTemplate& chat_template, Json& variables) {
-  for (const auto change : {with_one_system_message, with_single_calls, with_alternating_turns,
-                            with_no_system_message}) {
+  using Change = Json (*)(const Json&);
+  // Calls are first parted alone, since moving a system message would spoil a cached prefix.
+  const std::vector<Change> attempts[] = {
+      {},
+      {with_single_calls},
+      {with_one_system_message},
+      {with_one_system_message, with_single_calls},
+      {with_one_system_message, with_single_calls, with_alternating_turns},
+      {with_one_system_message, with_single_calls, with_alternating_turns, with_no_system_message}};
+  const Json given = variables["messages"];
+  for (size_t i = 0;; ++i) {
+    Json& messages = variables["messages"] = given;
+    for (const Change change : attempts[i]) messages = change(messages);
     try {
       return chat_template.render(variables);
     } catch (const jinja::Refusal&) {
-      variables["messages"] = change(variables["messages"]);
+      if (i + 1 == std::size(attempts)) throw;
     }
   }
-  return chat_template.render(variables);
 }
 
 }  // namespace sluice

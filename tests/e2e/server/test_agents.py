@@ -1,6 +1,7 @@
 """The Responses and Messages APIs, through their makers' clients, and what agents send."""
 
 import base64
+import itertools
 import json
 
 import anthropic
@@ -93,6 +94,55 @@ def test_a_streamed_loop_of_calls_through_messages(saying):
             {"role": "assistant", "content": reply.content},
             {"role": "user", "content": [result]},
         ]
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_the_tool_runner_falls_back_from_threads_to_the_whole_history(saying, stream):
+    @anthropic.beta_tool
+    def weather(city: str) -> str:
+        """Looks outside."""
+        return f"rain in {city}"
+
+    runner = saying(CALLING).anthropic.beta.messages.tool_runner(
+        model="any", messages=HELLO, tools=[weather], max_tokens=99, max_iterations=4, stream=stream
+    )
+    replies = [turn.get_final_message() if stream else turn for turn in runner]
+    assert [reply.stop_reason for reply in replies] == ["tool_use"] * 4
+    for before, after in itertools.pairwise(reply.usage for reply in replies):
+        assert after.cache_read_input_tokens >= before.cache_read_input_tokens + before.input_tokens
+
+
+def test_parting_calls_leaves_the_system_messages_where_they_were(serve, copy_model):
+    folder = copy_model("qwen3", max_position_embeddings=8192)
+    text = scripted.template("bare").replace(
+        "message.role == 'system' and not loop.first", "message.tool_calls | length > 1"
+    )
+    (folder / "chat_template.jinja").write_text(text)
+    server = serve(folder)
+    history = [{"role": "developer", "content": "Be brief."}, *HELLO]
+    fields = {"instructions": "Write programs.", "max_output_tokens": 1}
+    first = respond(server, history, **fields).usage
+    history += [{"type": "function_call", "call_id": name, "name": name} for name in "ab"]
+    second = respond(server, history, **fields).usage
+    assert second.input_tokens_details.cached_tokens >= first.input_tokens
+
+
+def test_an_image_or_a_reminder_among_results_becomes_the_results_text(frank):
+    def chat_with_result(content):
+        asked = [*HELLO, {"role": "tool", "content": content, "tool_call_id": "c"}]
+        return frank.chat(asked, max_tokens=1).usage.prompt_tokens
+
+    omission = "[{} left out: you can read only text here]"
+    reminder = "<system-reminder>Hurry.</system-reminder>"
+    chat_with_result(f"{omission.format('image')}\n{reminder}")
+    result = {"type": "tool_result", "tool_use_id": "c", "content": [{"type": "image"}]}
+    asked = [*HELLO, *user(result, {"type": "text", "text": reminder})]
+    assert message(frank, asked, max_tokens=1).usage.input_tokens == 1
+
+    whole = chat_with_result(omission.format("input_image"))
+    result = {"type": "function_call_output", "call_id": "c", "output": [{"type": "input_image"}]}
+    usage = respond(frank, [*HELLO, result], max_output_tokens=1).usage
+    assert usage.input_tokens_details.cached_tokens == whole - 1
 
 
 def test_replies_and_events_have_the_types_that_the_clients_declare(saying):
