@@ -285,8 +285,8 @@ def test_even_random_weights_keep_to_a_choice_and_a_schema(babbling):
     [text] = message(server, output_config={"format": shape}, **quiet).content
     assert json.loads(text.text) == OSLO
     tools = [MESSAGES_TOOLS[0] | {"input_schema": exact}]
-    for choice in ({"type": "any", "disable_parallel_tool_use": True}, choice | {"type": "tool"}):
-        [call] = message(server, tools=tools, tool_choice=choice, **quiet).content
+    for wanted in ({"type": "any", "disable_parallel_tool_use": True}, choice | {"type": "tool"}):
+        [call] = message(server, tools=tools, tool_choice=wanted, **quiet).content
         assert call.input == OSLO
 
 
