@@ -57,7 +57,7 @@ function(sluice_kernels folder processors)
 endfunction()
 sluice_kernels(avx2 x86_64 -mavx2 -mfma -mf16c)
 sluice_kernels(avx_vnni x86_64 -mavx2 -mavxvnni -mfma -mf16c)
-sluice_kernels(avx512 x86_64 -mavx512f -mavx512vnni -mfma -mf16c)
+sluice_kernels(avx512 x86_64 -mavx512f -mavx512bw -mavx512vnni -mfma -mf16c)
 # g++ would move a tile's loads ahead of its arithmetic, and then run out of registers.
 set(in_order $<$<CXX_COMPILER_ID:GNU>:-fno-schedule-insns>)
 sluice_kernels(neon aarch64 ${in_order} -mtune=cortex-a72)

@@ -17,7 +17,8 @@ std::vector<Isa> runnable_isas() {
     return isas;
   isas.push_back({"avx2", &avx2::kernels});
   if (__builtin_cpu_supports("avxvnni")) isas.push_back({"avx-vnni", &avx_vnni::kernels});
-  if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vnni")) {
+  if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+      __builtin_cpu_supports("avx512vnni")) {
     isas.push_back({"avx512", &avx512::kernels});
   }
 #elif defined(__aarch64__)

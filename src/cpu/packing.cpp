@@ -7,12 +7,13 @@
 namespace sluice::cpu {
 namespace {
 
-// Where a stored block has its 16-bit fields and its words.
+// Where a stored block has its fields and its words.
 struct Parts {
   size_t fields_at;
   size_t fields;
   size_t words_at;
   size_t words;
+  size_t field_bytes = 2;
 };
 
 Parts parts_of(Format format) {
@@ -25,12 +26,19 @@ Parts parts_of(Format format) {
     case Format::q8_0:
     case Format::q4_0:
     case Format::q5_0:
+    case Format::iq4_nl:
       return {0, 1, 2, bytes / 4};
     case Format::q4_1:
     case Format::q5_1:
     case Format::q4_k:
     case Format::q5_k:
+    case Format::iq4_xs:
       return {0, 2, 4, bytes / 4 - 1};
+    case Format::q2_k:
+      return {bytes - 4, 2, 0, bytes / 4 - 1};
+    case Format::mxfp4:
+      return {0, 1, 1, bytes / 4, 1};
+    case Format::q3_k:
     case Format::q6_k:
       break;
   }
@@ -65,12 +73,13 @@ void transpose(Format format, const std::byte* from, size_t columns, size_t lane
   for (size_t block = 0, end = row_bytes(format, columns); block < end; block += block_bytes) {
     for (size_t i = 0; i < parts.fields; ++i) {
       const size_t stored = block + parts.fields_at + 2 * i;
-      const size_t packed = (block + 2 * i) * lanes + 2 * lane;
-      std::memcpy(to + (packing ? packed : stored), from + (packing ? stored : packed), 2);
+      const size_t packed = (block + 2 * i) * lanes + parts.field_bytes * lane;
+      for (size_t byte = 0; byte < parts.field_bytes; ++byte)
+        to[(packing ? packed : stored) + byte] = from[(packing ? stored : packed) + byte];
     }
     for (size_t i = 0; i < parts.words; ++i) {
       const size_t stored = block + parts.words_at + 4 * i;
-      const size_t packed = (block + 2 * parts.fields + 4 * i) * lanes + 4 * lane;
+      const size_t packed = (block + parts.field_bytes * parts.fields + 4 * i) * lanes + 4 * lane;
       uint32_t word = 0;
       std::memcpy(&word, from + (packing ? stored : packed), 4);
       word = fifth_bits && i == 0 ? move_fifth_bits<packing>(word) : word ^ signs;

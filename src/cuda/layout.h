@@ -24,6 +24,10 @@ SLUICE_HOST_DEVICE constexpr uint32_t parts_of(uint32_t columns) {
   return (columns + part_groups * group_columns - 1) / (part_groups * group_columns);
 }
 
+constexpr Format tiled_formats[] = {Format::f32,  Format::f16,  Format::bf16, Format::q8_0,
+                                    Format::q4_0, Format::q4_1, Format::q5_0, Format::q5_1,
+                                    Format::q4_k, Format::q5_k, Format::q6_k};
+
 SLUICE_HOST_DEVICE constexpr bool has_codes(Format format) { return format >= Format::q8_0; }
 
 // A stored block, as 16-byte chunks of codes and the 16-bit fields around them. Floats count as
@@ -72,10 +76,9 @@ SLUICE_HOST_DEVICE constexpr BlockShape block_shape(Format format) {
       return {256, 8, 8};
     case Format::q5_k:
       return {256, 8, 10};
-    case Format::q6_k:
-      break;
+    default:
+      return {256, 0, 12, 9};  // q6_k, the last of tiled_formats
   }
-  return {256, 0, 12, 9};
 }
 
 // Of a group's 32 columns, the one that is a lane's element, from 0 to 7.

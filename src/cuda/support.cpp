@@ -4,6 +4,7 @@
 
 #include "base/sizes.h"
 #include "cuda/launch.h"
+#include "cuda/layout.h"
 #include "memory/picking.h"
 
 namespace sluice::cuda {
@@ -18,6 +19,13 @@ void require(bool holds, std::string_view what) {
 }  // namespace
 
 void check_support(const Graph& graph) {
+  for (const Weight& weight : graph.weights) {
+    if (std::ranges::count(tiled_formats, weight.format) > 0) continue;
+    fail(
+        "The CUDA executor has no kernel for {} weights. Use --device cpu, or convert them with "
+        "--quant q8_0.",
+        traits(weight.format).name);
+  }
   for (const Node& node : graph.nodes) {
     const auto layer = [&]() -> const Layer& { return graph.layers[node.layer.value()]; };
     std::visit(

@@ -20,7 +20,9 @@ constexpr Format probed_formats[] = {Format::f32,  Format::f16,  Format::bf16, F
 
 // Sluice cannot write the first of each pair, whose kernel is close to the second's.
 constexpr std::pair<Format, Format> alike_formats[] = {
-    {Format::q4_1, Format::q4_0}, {Format::q5_1, Format::q5_0}, {Format::q5_k, Format::q6_k}};
+    {Format::q4_1, Format::q4_0},   {Format::q5_1, Format::q5_0}, {Format::q5_k, Format::q6_k},
+    {Format::q2_k, Format::q6_k},   {Format::q3_k, Format::q6_k}, {Format::iq4_nl, Format::q8_0},
+    {Format::iq4_xs, Format::q8_0}, {Format::mxfp4, Format::q5_0}};
 
 struct Probe {
   Rig* rig;

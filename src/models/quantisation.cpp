@@ -87,7 +87,7 @@ void check_tensors(const Graph& graph, const Tensors& tensors, std::string_view 
     if (!stored.format || (!weight.is_matrix() && is_quantised(*stored.format))) {
       fail(
           "{} stores {} as {}, which Sluice cannot read. Choose a file of F32, F16, BF16, Q8_0, "
-          "Q4_0, Q4_1, Q5_0, Q5_1, Q4_K, Q5_K or Q6_K tensors.",
+          "Q4_0, Q4_1, Q5_0, Q5_1, Q2_K to Q6_K, IQ4_NL, IQ4_XS or MXFP4 tensors.",
           stored.file, stored.name, stored.type);
     }
     if (found->second.shape() != weight.tensor_shape) {

@@ -10,7 +10,7 @@ namespace sluice {
 // In both, `values` is a whole number of blocks, and `bytes` need not be aligned.
 void decode(Format format, const std::byte* bytes, std::span<float> values);
 
-// Writes the formats that --quant can ask for: all but q4_1, q5_1 and q5_k.
+// Writes the formats that --quant can ask for, and mxfp4.
 void encode(Format format, std::span<const float> values, std::byte* bytes);
 
 }  // namespace sluice

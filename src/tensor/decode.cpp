@@ -1,3 +1,4 @@
+#include <cmath>
 #include <cstring>
 
 #include "tensor/blocks.h"
@@ -66,6 +67,54 @@ void decode_q6_k(const BlockQ6K& block, float* values) {
   }
 }
 
+template <class Block>
+int low_two_bits(const Block& block, size_t i) {
+  return (block.low_bits[i / 128 * 32 + i % 32] >> (i / 32 % 4 * 2)) & 3;
+}
+
+void decode_q2_k(const BlockQ2K& block, float* values) {
+  for (size_t group = 0; group < 16; ++group) {
+    const float scale = from_f16(block.scale) * (block.groups[group] & 15);
+    const float depth = from_f16(block.depth) * (block.groups[group] >> 4);
+    for (size_t i = 16 * group; i < 16 * (group + 1); ++i)
+      values[i] = scale * low_two_bits(block, i) - depth;
+  }
+}
+
+void decode_q3_k(const BlockQ3K& block, float* values) {
+  for (size_t group = 0; group < 16; ++group) {
+    const int low = (block.groups[group % 8] >> (group / 8 * 4)) & 15;
+    const int top = (block.groups[8 + group % 4] >> (group / 4 * 2)) & 3;
+    const float scale = from_f16(block.scale) * ((low | top << 4) - 32);
+    for (size_t i = 16 * group; i < 16 * (group + 1); ++i) {
+      const int third = (block.third_bits[i % 32] >> (i / 32)) & 1;
+      values[i] = scale * ((low_two_bits(block, i) | third << 2) - 4);
+    }
+  }
+}
+
+void decode_levels(const int8_t* levels, const uint8_t* nibbles, float scale, float* values) {
+  for (size_t i = 0; i < 32; ++i)
+    values[i] = scale * levels[(nibbles[i % 16] >> (i / 16 * 4)) & 15];
+}
+
+void decode_iq4_nl(const BlockQ4& block, float* values) {
+  decode_levels(iq4_levels, block.nibbles, from_f16(block.scale), values);
+}
+
+void decode_iq4_xs(const BlockIq4Xs& block, float* values) {
+  for (size_t group = 0; group < 8; ++group) {
+    const int low = (block.group_nibbles[group / 2] >> (group % 2 * 4)) & 15;
+    const int top = (block.group_tops >> (2 * group)) & 3;
+    decode_levels(iq4_levels, block.nibbles + 16 * group,
+                  from_f16(block.scale) * ((low | top << 4) - 32), values + 32 * group);
+  }
+}
+
+void decode_mxfp4(const BlockMxfp4& block, float* values) {
+  decode_levels(fp4_levels, block.nibbles, std::ldexp(1.0f, block.exponent - 128), values);
+}
+
 template <class Block, size_t block_values, void (*decode_block)(const Block&, float*)>
 void decode_all(const std::byte* bytes, std::span<float> values) {
   for (size_t i = 0; i < values.size() / block_values; ++i) {
@@ -105,6 +154,16 @@ void decode(Format format, const std::byte* bytes, std::span<float> values) {
       return decode_all<BlockQ5K, 256, decode_grouped>(bytes, values);
     case Format::q6_k:
       return decode_all<BlockQ6K, 256, decode_q6_k>(bytes, values);
+    case Format::q2_k:
+      return decode_all<BlockQ2K, 256, decode_q2_k>(bytes, values);
+    case Format::q3_k:
+      return decode_all<BlockQ3K, 256, decode_q3_k>(bytes, values);
+    case Format::iq4_nl:
+      return decode_all<BlockQ4, 32, decode_iq4_nl>(bytes, values);
+    case Format::iq4_xs:
+      return decode_all<BlockIq4Xs, 256, decode_iq4_xs>(bytes, values);
+    case Format::mxfp4:
+      return decode_all<BlockMxfp4, 32, decode_mxfp4>(bytes, values);
   }
 }
 

@@ -164,6 +164,19 @@ BlockQ6K encode_q6_k(const float* x) {
   return block;
 }
 
+// The largest value keeps its leading bit at the level 8.
+BlockMxfp4 encode_mxfp4(const float* x) {
+  const int leading = std::bit_cast<int32_t>(largest_magnitude(x, 32)) >> 23;
+  BlockMxfp4 block{.exponent = static_cast<uint8_t>(std::max(leading - 2, 0))};
+  const float scale = std::ldexp(1.0f, block.exponent - 128);
+  for (size_t i = 0; i < 32; ++i) {
+    const auto error = [&](int8_t level) { return std::abs(scale * level - x[i]); };
+    block.nibbles[i % 16] |= (std::ranges::min_element(fp4_levels, {}, error) - fp4_levels)
+                             << (i / 16 * 4);
+  }
+  return block;
+}
+
 template <size_t block_values, auto encode_block>
 void encode_all(std::span<const float> values, std::byte* bytes) {
   for (size_t i = 0; i < values.size() / block_values; ++i) {
@@ -196,9 +209,15 @@ void encode(Format format, std::span<const float> values, std::byte* bytes) {
       return encode_all<256, encode_q4_k>(values, bytes);
     case Format::q6_k:
       return encode_all<256, encode_q6_k>(values, bytes);
+    case Format::mxfp4:
+      return encode_all<32, encode_mxfp4>(values, bytes);
     case Format::q4_1:
     case Format::q5_1:
     case Format::q5_k:
+    case Format::q2_k:
+    case Format::q3_k:
+    case Format::iq4_nl:
+    case Format::iq4_xs:
       invariant(false, "this format is only ever read");
   }
 }

@@ -17,6 +17,11 @@ const FormatTraits& traits(Format format) {
       {"q4_k", 256, 144},
       {"q5_k", 256, 176},
       {"q6_k", 256, 210},
+      {"q2_k", 256, 84},
+      {"q3_k", 256, 110},
+      {"iq4_nl", 32, 18},
+      {"iq4_xs", 256, 136},
+      {"mxfp4", 32, 17},
   }};
   return table[static_cast<size_t>(format)];
 }

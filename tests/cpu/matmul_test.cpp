@@ -95,10 +95,7 @@ TEST_P(IsaMatmul, DoesNotSaturateAtTheExtremes) {
     check(Matrix(GetParam(), [&](size_t) { return byte; }));
 }
 
-INSTANTIATE_TEST_SUITE_P(, IsaMatmul,
-                         testing::Values(Format::f32, Format::f16, Format::bf16, Format::q8_0,
-                                         Format::q4_0, Format::q4_1, Format::q5_0, Format::q5_1,
-                                         Format::q4_k, Format::q5_k, Format::q6_k),
+INSTANTIATE_TEST_SUITE_P(, IsaMatmul, testing::ValuesIn(all_formats),
                          [](const auto& test) { return std::string(traits(test.param).name); });
 
 }  // namespace

@@ -38,8 +38,8 @@ void check_tiles() {
 
 TEST(Layout, TilesHoldEveryWeightOfEveryFormatInNoMoreBytes) {
   []<size_t... i>(std::index_sequence<i...>) {
-    (check_tiles<all_formats[i]>(), ...);
-  }(std::make_index_sequence<std::size(all_formats)>());
+    (check_tiles<tiled_formats[i]>(), ...);
+  }(std::make_index_sequence<std::size(tiled_formats)>());
 }
 
 TEST(Layout, EachKeyAndValueHasAPlaceOfItsOwnInItsPage) {

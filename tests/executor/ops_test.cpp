@@ -49,7 +49,7 @@ std::vector<std::byte> bytes_of(std::span<const float> values) {
 TEST_P(Ops, AProductIsExactInEveryFormatAndTheSameForAnyRows) {
   constexpr size_t outputs = 37;
   constexpr size_t rows = 70;
-  for (const Format format : all_formats) {
+  for (const Format format : formats()) {
     // More parts than a block has warps, and where the format allows, a last one that is not whole.
     const size_t columns = format == Format::q8_0              ? 4384
                            : traits(format).block_values == 32 ? 800
@@ -76,7 +76,7 @@ TEST_P(Ops, AProductIsExactInEveryFormatAndTheSameForAnyRows) {
 
 TEST_P(Ops, ATableGivesItsRowsAsTheCodecDoes) {
   constexpr size_t rows = 19;
-  for (const Format format : all_formats) {
+  for (const Format format : formats()) {
     const size_t columns = is_quantised(format) ? 1280 : 45;
     const TwoOps model(
         columns, format,

@@ -19,6 +19,11 @@ HALVES = {
     "Q4_K": [0, 2],
     "Q5_K": [0, 2],
     "Q6_K": [208],
+    "Q2_K": [80, 82],
+    "Q3_K": [108],
+    "IQ4_NL": [0],
+    "IQ4_XS": [0],
+    "MXFP4": [],
 }
 
 
@@ -31,6 +36,9 @@ def main() -> None:
         blocks = random.integers(0, 256, (VALUES // block_values, block_bytes), dtype=np.uint8)
         for offset in offsets:
             blocks[:, offset + 1] &= 0xBF
+        if name == "MXFP4":
+            blocks[:4, 0] = [0, 1, 2, 252]
+            blocks[:, 0] %= 253
         writer.add_tensor(name, blocks.reshape(-1), raw_dtype=kind)
         writer.add_tensor(f"{name}.values", gguf.dequantize(blocks.reshape(-1), kind))
     writer.write_header_to_file()

@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "cuda/cuda_executor.h"
+#include "cuda/layout.h"
 #include "support/emulated_gpu.h"
 #include "support/tiny_model.h"
 
@@ -24,6 +25,10 @@ class OnDevice : public testing::TestWithParam<std::string> {
   }
 
   bool is_cpu() const { return !gpu_; }
+
+  std::span<const Format> formats() const {
+    return is_cpu() ? std::span<const Format>(all_formats) : cuda::tiled_formats;
+  }
 
   std::unique_ptr<HostExecutor> load(const Graph& graph, const WeightSource& weights,
                                      const ExecutorSettings& settings) const {

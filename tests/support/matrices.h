@@ -23,9 +23,13 @@ std::vector<std::byte> stored_blocks(Format format, size_t values, Byte byte) {
     const uint16_t halves[] = {to_f16(value), to_f16(random_signed(8, at))};
     if (!is_quantised(format)) {
       encode(format, {&value, 1}, &stored[at]);
+    } else if (format == Format::mxfp4) {
+      stored[at] = static_cast<std::byte>(120 + random_bits(7, at) % 12);
     } else {
-      std::memcpy(&stored[format == Format::q6_k ? at + block_bytes - 2 : at], halves,
-                  block_bytes % 4 == 0 ? 4 : 2);
+      const size_t size = block_bytes % 4 == 0 && format != Format::iq4_xs ? 4 : 2;
+      const bool is_last =
+          format == Format::q2_k || format == Format::q3_k || format == Format::q6_k;
+      std::memcpy(&stored[is_last ? at + block_bytes - size : at], halves, size);
     }
   }
   return stored;

@@ -19,7 +19,7 @@ TEST(Codec, DecodesEveryFormatAsTheGgufPackageDoes) {
     decode(tensor.format.value(), std::as_bytes(std::span(bytes)).data(), values);
     return values;
   };
-  ASSERT_EQ(header.tensors().size(), 20);
+  ASSERT_EQ(header.tensors().size(), 2 * (std::size(all_formats) - 1));
   for (size_t i = 0; i < header.tensors().size(); i += 2) {
     EXPECT_EQ(decoded(header.tensors()[i]), decoded(header.tensors()[i + 1]))
         << header.tensors()[i].name;
@@ -35,8 +35,9 @@ std::vector<float> round_trip(Format format, std::vector<float> values) {
 
 // The bounds are on the root mean square error of bell-shaped values, as a share of their own.
 constexpr std::pair<Format, double> error_bounds[] = {
-    {Format::f32, 0},      {Format::f16, 3e-4},   {Format::bf16, 2e-3},  {Format::q8_0, 0.006},
-    {Format::q6_k, 0.019}, {Format::q5_0, 0.044}, {Format::q4_k, 0.074}, {Format::q4_0, 0.088}};
+    {Format::f32, 0},      {Format::f16, 3e-4},   {Format::bf16, 2e-3},
+    {Format::q8_0, 0.006}, {Format::q6_k, 0.019}, {Format::q5_0, 0.044},
+    {Format::q4_k, 0.074}, {Format::q4_0, 0.088}, {Format::mxfp4, 0.12}};
 
 TEST(Codec, EncodesWithinEachFormatsError) {
   std::vector<float> values(16384);

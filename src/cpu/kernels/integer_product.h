@@ -26,7 +26,8 @@ struct InputBlock {
   uint32_t words[Shape<format>::steps];
   uint32_t starts[2];  // of each part's chain
   float scale;
-  float total;  // of the values, which meets the weights' offset
+  // Of each part's values, which meet the weights' offset.
+  float totals[Shape<format>::has_offset ? Shape<format>::parts : 1];
 };
 
 // These are templates, so that an instruction set with no use for wide codes need not provide for
@@ -77,9 +78,10 @@ void quantise_row(const float* x, size_t columns, size_t row, size_t rows, std::
     const Ints both = values.codes[0] + values.codes[1];
     store_inputs<format>(reinterpret_cast<std::byte*>(block.words), values.codes);
     block.scale = values.scale;
-    if constexpr (S::has_offset) block.total = values.scale * sum(to_floats(both));
-    for (size_t part = 0; S::zero != 0 && part < S::parts; ++part) {
-      block.starts[part] = chain_start<format>(S::parts == 1 ? both : values.codes[part]);
+    for (size_t part = 0; part < S::parts; ++part) {
+      const Ints codes = S::parts == 1 ? both : values.codes[part];
+      if constexpr (S::has_offset) block.totals[part] = values.scale * sum(to_floats(codes));
+      if constexpr (S::zero != 0) block.starts[part] = chain_start<format>(codes);
     }
   }
 }
@@ -108,13 +110,13 @@ SLUICE_INLINE void add_block(const Block& weights, const InputBlock<format>* inp
     }
     const Floats scale = weights.scale(part);
     Floats offset = scale;
-    if constexpr (S::has_offset) offset = weights.offset();
+    if constexpr (S::has_offset) offset = weights.offset(part);
     SLUICE_UNROLL
     for (size_t r = 0; r < height; ++r) {
       const InputBlock<format>& row = input[r];
       const Floats dot = to_floats(S::wide ? chains[r] : dot_total(chains[r]));
       sums[r][0] = fma(dot, scale * splat(row.scale), sums[r][0]);
-      if constexpr (S::has_offset) sums[r][0] = fma(offset, splat(row.total), sums[r][0]);
+      if constexpr (S::has_offset) sums[r][0] = fma(offset, splat(row.totals[part]), sums[r][0]);
     }
   }
 }

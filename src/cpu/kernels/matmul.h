@@ -7,33 +7,12 @@ namespace sluice::cpu::SLUICE_ISA {
 template <Format format>
 constexpr bool is_float = format == Format::f32 || format == Format::f16 || format == Format::bf16;
 
-template <class Body>
+template <size_t index = 0, class Body>
 auto with_format(Format format, Body body) {
-  switch (format) {
-    case Format::f32:
-      return body.template operator()<Format::f32>();
-    case Format::f16:
-      return body.template operator()<Format::f16>();
-    case Format::bf16:
-      return body.template operator()<Format::bf16>();
-    case Format::q8_0:
-      return body.template operator()<Format::q8_0>();
-    case Format::q4_0:
-      return body.template operator()<Format::q4_0>();
-    case Format::q4_1:
-      return body.template operator()<Format::q4_1>();
-    case Format::q5_0:
-      return body.template operator()<Format::q5_0>();
-    case Format::q5_1:
-      return body.template operator()<Format::q5_1>();
-    case Format::q4_k:
-      return body.template operator()<Format::q4_k>();
-    case Format::q5_k:
-      return body.template operator()<Format::q5_k>();
-    case Format::q6_k:
-      return body.template operator()<Format::q6_k>();
+  if constexpr (index + 1 < sizeof all_formats / sizeof(Format)) {
+    if (format != all_formats[index]) return with_format<index + 1>(format, body);
   }
-  __builtin_unreachable();
+  return body.template operator()<all_formats[index]>();
 }
 
 // Rows a power of two apart would compete for the same sets of the cache.

@@ -30,19 +30,20 @@ void enter_with(Format format, const Task& task, Enter& enter) {
 template <class Enter>
 void with_body(const Kernel& kernel, Enter enter) {
   std::visit(
-      Overloaded{
-          [&](const Multiply& task) {
-            task.is_tall ? enter_with<TallProduct, all_formats>(task.format, task, enter)
-                         : enter_with<ShortProduct, all_formats>(task.format, task, enter);
-          },
-          [&](const LookUp& task) { enter_with<TableRows, all_formats>(task.format, task, enter); },
-          [&](const Attend& task) {
-            enter_with<Attending, cache_formats>(task.queries.cache.format, task, enter);
-          },
-          [&](const Weigh& task) {
-            enter_with<Weighing, cache_formats>(task.queries.cache.format, task, enter);
-          },
-          [&]<class Task>(const Task& task) { enter(Plain<Task>(), task); }},
+      Overloaded{[&](const Multiply& task) {
+                   task.is_tall ? enter_with<TallProduct, tiled_formats>(task.format, task, enter)
+                                : enter_with<ShortProduct, tiled_formats>(task.format, task, enter);
+                 },
+                 [&](const LookUp& task) {
+                   enter_with<TableRows, tiled_formats>(task.format, task, enter);
+                 },
+                 [&](const Attend& task) {
+                   enter_with<Attending, cache_formats>(task.queries.cache.format, task, enter);
+                 },
+                 [&](const Weigh& task) {
+                   enter_with<Weighing, cache_formats>(task.queries.cache.format, task, enter);
+                 },
+                 [&]<class Task>(const Task& task) { enter(Plain<Task>(), task); }},
       kernel);
 }
 

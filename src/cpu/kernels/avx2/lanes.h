@@ -101,6 +101,13 @@ inline float largest(Floats x) {
 
 inline Ints splat_word(uint32_t x) { return {_mm256_set1_epi32(x), _mm256_set1_epi32(x)}; }
 inline Ints load_words(const std::byte* p) { return {load_256(p), load_256(p + 32)}; }
+inline Ints load_bytes(const std::byte* p) {
+  return {_mm256_cvtepu8_epi32(_mm_loadu_si64(p)), _mm256_cvtepu8_epi32(_mm_loadu_si64(p + 8))};
+}
+inline Ints look_up(const std::byte* table, Ints indices) {
+  const __m256i twice = _mm256_broadcastsi128_si256(load_128(table));
+  return {_mm256_shuffle_epi8(twice, indices.low), _mm256_shuffle_epi8(twice, indices.high)};
+}
 inline __m256i to_i16(Ints x) {
   return _mm256_permute4x64_epi64(_mm256_packs_epi32(x.low, x.high), 0xD8);
 }

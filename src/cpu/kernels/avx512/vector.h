@@ -26,6 +26,9 @@ struct Ints {
   __m512i all;
 };
 
+inline __m128i load_128(const std::byte* p) {
+  return _mm_loadu_si128(reinterpret_cast<const __m128i*>(p));
+}
 inline __m256i load_256(const std::byte* p) {
   return _mm256_loadu_si256(reinterpret_cast<const __m256i*>(p));
 }
@@ -41,8 +44,7 @@ inline Floats load_bf16(const std::byte* p) {
   return {_mm512_castsi512_ps(_mm512_slli_epi32(_mm512_cvtepu16_epi32(load_256(p)), 16))};
 }
 inline Floats load_i8(const std::byte* p) {
-  return {_mm512_cvtepi32_ps(
-      _mm512_cvtepi8_epi32(_mm_loadu_si128(reinterpret_cast<const __m128i*>(p))))};
+  return {_mm512_cvtepi32_ps(_mm512_cvtepi8_epi32(load_128(p)))};
 }
 inline void store_f16(std::byte* p, Floats x) {
   _mm256_storeu_si256(reinterpret_cast<__m256i*>(p),
@@ -77,6 +79,10 @@ inline float largest(Floats x) {
 
 inline Ints splat_word(uint32_t x) { return {_mm512_set1_epi32(x)}; }
 inline Ints load_words(const std::byte* p) { return {_mm512_loadu_si512(p)}; }
+inline Ints load_bytes(const std::byte* p) { return {_mm512_cvtepu8_epi32(load_128(p))}; }
+inline Ints look_up(const std::byte* table, Ints indices) {
+  return {_mm512_shuffle_epi8(_mm512_broadcast_i32x4(load_128(table)), indices.all)};
+}
 inline void store_i8(std::byte* p, Ints x) {
   _mm_storeu_si128(reinterpret_cast<__m128i*>(p), _mm512_cvtepi32_epi8(x.all));
 }

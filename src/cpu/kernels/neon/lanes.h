@@ -126,6 +126,19 @@ inline Ints splat_word(uint32_t x) {
 inline Ints load_words(const std::byte* p) {
   return gather<Ints>([&](size_t i) { return vreinterpretq_s32_s8(load_128(p + 4 * i)); });
 }
+inline Ints load_bytes(const std::byte* p) {
+  const uint8x16_t bytes = vreinterpretq_u8_s8(load_128(p));
+  return gather<Ints>([&](size_t i) {
+    const uint16x8_t half = i < 8 ? vmovl_u8(vget_low_u8(bytes)) : vmovl_high_u8(bytes);
+    return vreinterpretq_s32_u32(i % 8 == 0 ? vmovl_u16(vget_low_u16(half)) : vmovl_high_u16(half));
+  });
+}
+inline Ints look_up(const std::byte* table, Ints indices) {
+  const int8x16_t entries = load_128(table);
+  return each<Ints>(
+      [&](auto p) { return vreinterpretq_s32_s8(vqtbl1q_s8(entries, vreinterpretq_u8_s32(p))); },
+      indices);
+}
 inline void store_i8(std::byte* p, Ints x) {
   const int16x8_t low = vuzp1q_s16(vreinterpretq_s16_s32(x.a), vreinterpretq_s16_s32(x.b));
   const int16x8_t high = vuzp1q_s16(vreinterpretq_s16_s32(x.c), vreinterpretq_s16_s32(x.d));

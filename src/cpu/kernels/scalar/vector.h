@@ -115,6 +115,18 @@ inline Ints splat_word(uint32_t x) {
   return each<Ints>([&](size_t) { return x; });
 }
 inline Ints load_words(const std::byte* p) { return element<Ints>(p, 0); }
+inline Ints load_bytes(const std::byte* p) {
+  return each<Ints>([&](size_t i) { return element<uint8_t>(p, i); });
+}
+// Replaces each byte, which is below 16, by that one of the table's.
+inline Ints look_up(const std::byte* table, Ints indices) {
+  return each<Ints>([&](size_t i) {
+    uint32_t word = 0;
+    for (int shift = 0; shift < 32; shift += 8)
+      word |= static_cast<uint32_t>(table[indices.lane[i] >> shift & 15]) << shift;
+    return word;
+  });
+}
 inline void store_i8(std::byte* p, Ints x) {
   store_each<uint8_t>(p, [&](size_t i) { return x.lane[i]; });
 }
