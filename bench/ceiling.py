@@ -11,6 +11,7 @@ from cells import Workload
 from shapes import Shape
 
 F16_BYTES = 2
+EIGHT_BITS = ("Q8_0", "IQ4_NL", "IQ4_XS")
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ def prefill_seconds(
         is_late = tensor.name.startswith((last_layer, "token_embd.", "output."))
         needed_rows = 1 if is_late and not tensor.name.startswith(cache_writes) else rows
         # Codes of up to six bits share one loop.
-        rate = rates["int8_ops" if tensor.type_name == "Q8_0" else "int4_ops"]
+        rate = rates["int8_ops" if tensor.type_name in EIGHT_BITS else "int4_ops"]
         seconds += 2 * tensor.elements * needed_rows / rate
 
     query_key_pairs = (shape.layers - 1) * rows * (rows + 1) // 2 + rows

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from programs import output_of
-from shapes import FORMATS, LARGE, LARGE_FORMATS, SHAPES, Shape
+from shapes import FORMATS, LARGE, LARGE_FORMATS, SHAPES, TYPES, Shape
 
 THREADS = 2
 
@@ -42,6 +42,7 @@ class Cell:
 
 
 CELLS = tuple(Cell(shape, name, work) for shape in SHAPES for name in FORMATS for work in WORKLOADS)
+TYPE_CELLS = tuple(Cell(SHAPES[-1], name, work) for name in TYPES for work in (PREFILL, DECODE))
 LARGE_CELLS = tuple(
     Cell(LARGE, name, replace(work, repeat=1))
     for name in LARGE_FORMATS

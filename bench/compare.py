@@ -15,7 +15,7 @@ from functools import partial
 from pathlib import Path
 
 import ceiling
-from cells import CELLS, LARGE_CELLS, THREADS, Cell, sluice_rate
+from cells import CELLS, LARGE_CELLS, THREADS, TYPE_CELLS, Cell, sluice_rate
 from peers import PEERS
 from programs import fingerprint, output_of
 from results import Results, read_records
@@ -45,6 +45,8 @@ def best_peer_rate(
 
     fresh, tried = {}, {}
     for key, peer in PEERS.items():
+        if not getattr(args, key):
+            continue
         for setting in peer.settings(cell, partial(winner, key)):
             if setting not in results.peer_trials(cell.name, key):
                 fresh[key, setting] = rate = measure(key, setting)
@@ -78,6 +80,7 @@ def main() -> int:
     parser.add_argument("--results", type=Path, required=True, help="a JSON Lines file")
     parser.add_argument("--rounds", type=int, default=3, help="samples a cell (default: 3)")
     parser.add_argument("--large", action="store_true", help="the cells of the 8B shape instead")
+    parser.add_argument("--types", action="store_true", help="the further tensor types instead")
     parser.add_argument("--only", default="", help="a regular expression, as in 'Qwen.*decode'")
     parser.add_argument(
         "--table",
@@ -86,10 +89,13 @@ def main() -> int:
     )
     args = parser.parse_args()
 
-    cells = [c for c in (LARGE_CELLS if args.large else CELLS) if re.search(args.only, c.name)]
+    chosen = LARGE_CELLS if args.large else TYPE_CELLS if args.types else CELLS
+    cells = [c for c in chosen if re.search(args.only, c.name)]
     if not cells:
         parser.error(f"no cell matches '{args.only}'; a name reads like '{CELLS[0].name}'")
     programs = {name: getattr(args, name) for name in PROGRAMS}
+    if args.types and not args.ik:
+        del programs["ik"]
     if not args.table and not all([*programs.values(), args.models]):
         parser.error("measuring needs --sluice, --llama, --ik, --limits and --models")
 

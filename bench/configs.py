@@ -34,6 +34,12 @@ def decoder(
 
 
 GEMMA: Config = {"sliding_window": 512, "sliding_window_pattern": 6}
+E2B: Config = {
+    "layer_types": (["sliding_attention"] * 4 + ["full_attention"]) * 7,
+    "num_kv_shared_layers": 20,
+    "use_double_wide_mlp": True,
+}
+E4B: Config = {"num_kv_shared_layers": 18}
 HYBRID: Config = {"linear_num_key_heads": 16, "linear_num_value_heads": 16}
 MIXTURE: Config = {"num_experts": 32, "num_experts_per_tok": 4, "moe_intermediate_size": 512}
 LATENT: Config = {
@@ -67,6 +73,8 @@ CONFIGS = {
     "Qwen3.5-2B": decoder("qwen3_5_text", 24, 2048, 6144, (8, 2, 256), 248320, True, **HYBRID),
     "Gemma-3-270M": decoder("gemma3_text", 18, 640, 2048, (4, 1, 256), 262144, True, **GEMMA),
     "Gemma-3-1B": decoder("gemma3_text", 26, 1152, 6912, (4, 1, 256), 262144, True, **GEMMA),
+    "Gemma-4-E2B": decoder("gemma4_text", 35, 1536, 6144, (8, 1, 256), 262144, True, **E2B),
+    "Gemma-4-E4B": decoder("gemma4_text", 42, 2560, 10240, (8, 2, 256), 262144, True, **E4B),
     "GPT-2-medium": {"model_type": "gpt2", "n_layer": 24, "n_embd": 1024, "n_head": 16},
     # No real mixture is small enough to time in seconds.
     "Mixture-1B": decoder("qwen3_moe", 16, 1024, 3072, (16, 4, 128), 65536, True, **MIXTURE),

@@ -11,7 +11,7 @@ import gguf
 import numpy as np
 
 from programs import output_of
-from shapes import FORMATS, LARGE, LARGE_FORMATS, SHAPES, Shape
+from shapes import FORMATS, LARGE, LARGE_FORMATS, SHAPES, TYPES, Shape
 
 
 def tensor_sizes(shape: Shape) -> Iterator[tuple[str, tuple[int, ...]]]:
@@ -40,10 +40,9 @@ def tensor_sizes(shape: Shape) -> Iterator[tuple[str, tuple[int, ...]]]:
         yield "output.weight", (shape.vocabulary, shape.width)
 
 
-def start_file(shape: Shape, path: Path, format_name: str) -> gguf.GGUFWriter:
+def start_file(shape: Shape, path: Path) -> gguf.GGUFWriter:
     writer = gguf.GGUFWriter(path, shape.architecture)
     writer.add_name(f"{shape.name} with random weights")
-    writer.add_file_type(gguf.LlamaFileType[f"MOSTLY_{format_name}"])
     writer.add_block_count(shape.layers)
     writer.add_context_length(shape.context)
     writer.add_embedding_length(shape.width)
@@ -68,7 +67,7 @@ def finish_file(writer: gguf.GGUFWriter) -> None:
 
 
 def write_f16(shape: Shape, path: Path, inputs: int | None = None) -> None:
-    writer = start_file(shape, path, "F16")
+    writer = start_file(shape, path)
     random = np.random.default_rng(seed=0)
     for name, size in tensor_sizes(shape):
         if len(size) == 1:
@@ -80,16 +79,21 @@ def write_f16(shape: Shape, path: Path, inputs: int | None = None) -> None:
     finish_file(writer)
 
 
-def write_large(format_name: str, quantize: Path, scratch: Path, path: Path) -> None:
+def write_drawn(shape: Shape, format_name: str, quantize: Path, scratch: Path, path: Path) -> None:
     """Quantising 8B values takes a quarter of an hour. So llama-quantize gets a model with 256
     rows and columns and as many layers, and its rows are drawn at random to fill the real ones."""
-    small = replace(LARGE, width=256, feed_forward=256, heads=4, kv_heads=1, vocabulary=256)
-    write_f16(replace(small, head_size=64), scratch / "small.gguf", LARGE.width)
-    output_of(quantize, scratch / "small.gguf", scratch / "blocks.gguf", format_name)
+    small = replace(shape, width=256, feed_forward=256, heads=4, kv_heads=1, vocabulary=256)
+    write_f16(replace(small, head_size=64), scratch / "small.gguf", shape.width)
+    files = (scratch / "small.gguf", scratch / "blocks.gguf")
+    if format_name in TYPES:
+        flags = ("--token-embedding-type", format_name, "--tensor-type", f"blk={format_name}")
+        output_of(quantize, *flags, *files, "Q8_0")
+    else:
+        output_of(quantize, *files, format_name)
     patterns = {tensor.name: tensor for tensor in gguf.GGUFReader(scratch / "blocks.gguf").tensors}
-    writer = start_file(LARGE, path, format_name)
+    writer = start_file(shape, path)
     random = np.random.default_rng(seed=0)
-    for name, size in tensor_sizes(LARGE):
+    for name, size in tensor_sizes(shape):
         if len(size) == 1:
             writer.add_tensor(name, np.ones(size, np.float32))
         else:
@@ -120,11 +124,14 @@ def main() -> None:
             for name in missing:
                 output_of(args.quantize, source, quantised, name)
                 print(quantised.rename(args.out / shape.file_name(name)), flush=True)
-    for name in LARGE_FORMATS if args.large else ():
-        if not (target := args.out / LARGE.file_name(name)).exists():
+    drawn = [(SHAPES[-1], name) for name in TYPES] + [
+        (LARGE, name) for name in LARGE_FORMATS if args.large
+    ]
+    for shape, name in drawn:
+        if not (target := args.out / shape.file_name(name)).exists():
             with tempfile.TemporaryDirectory(dir=args.out) as scratch:
-                write_large(name, args.quantize, Path(scratch), Path(scratch, "large.gguf"))
-                print(Path(scratch, "large.gguf").rename(target), flush=True)
+                write_drawn(shape, name, args.quantize, Path(scratch), Path(scratch, "drawn.gguf"))
+                print(Path(scratch, "drawn.gguf").rename(target), flush=True)
 
 
 if __name__ == "__main__":

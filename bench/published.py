@@ -78,6 +78,8 @@ MODELS = {
     r"qwen3\.5.2b": "Qwen3.5-2B",
     r"gemma.?3.270m": "Gemma-3-270M",
     r"gemma.?3.1b": "Gemma-3-1B",
+    r"gemma.?4.e2b": "Gemma-4-E2B",
+    r"gemma.?4.e4b": "Gemma-4-E4B",
 }
 
 

@@ -55,6 +55,9 @@ SHAPES = (
 )
 FORMATS = ("Q8_0", "Q4_0", "Q4_K_M")
 
+# Each of these is timed on the last shape, in a file whose every matrix has that type.
+TYPES = ("IQ4_XS", "IQ4_NL", "Q3_K", "Q2_K", "MXFP4")
+
 LARGE = Shape(
     name="Llama-3.1-8B",
     architecture="llama",

@@ -6,7 +6,8 @@ namespace sluice {
 
 void Answering::run(Request request, const Listener& listener) {
   // Without its opening tag, thinking would look like the answer.
-  lacks_tag_ = request.starts_text && opens_thinking(tokenizer_, request.prompt);
+  lacks_tag_ = request.starts_text && &tokenizer_.markup() == &tag_markup &&
+               opens_thinking(tokenizer_, request.prompt);
   const RequestId id = engine_.submit(std::move(request));
   try {
     while (!engine_.idle()) {

@@ -147,6 +147,9 @@ std::vector<Token> ModelFiles::stop_tokens(const Tokenizer& tokenizer) {
     const std::optional<Token> token = tokenizer.find(ending);
     if (gguf_ && token && tokenizer.is_control(*token)) tokens.push_back(*token);
   }
+  for (const std::string_view ending : tokenizer.markup().turn_endings) {
+    if (const std::optional<Token> token = tokenizer.find(ending)) tokens.push_back(*token);
+  }
   return tokens;
 }
 

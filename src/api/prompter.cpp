@@ -40,6 +40,8 @@ const std::optional<ChatTemplate>& Prompter::chat_template() {
 }
 
 ToolFormat Prompter::tool_format() const {
+  if (tool_support_.shows_tools && &tokenizer_.markup() != &tag_markup)
+    return ToolFormat::tagged_json;
   if (tool_support_.shows_tools && tool_support_.format) return *tool_support_.format;
   throw ToolsRefused(fmt::format(
       "The chat template of {} {}. Leave out `tools`, or serve a model such as Qwen3 or Llama 3.2.",
@@ -49,8 +51,7 @@ ToolFormat Prompter::tool_format() const {
 }
 
 void Prompter::check_thinking(const AnswerOptions& options) const {
-  if (!ThinkingBudget::applies_to(tokenizer_) &&
-      (options.think == true || options.thinking_budget > 0))
+  if (!tokenizer_.has_thinking() && (options.think == true || options.thinking_budget > 0))
     fail("{} has no thinking mode. Leave out --think.", files_.name());
 }
 
@@ -81,16 +82,22 @@ Request Prompter::chat_request(Json variables, ReplyShape& shape, const AnswerOp
   for (const Json& message : variables.at("messages")) {
     if (message.at("role") == "system") system_texts.push_back(message.at("content"));
   }
-  const MarkedText prompt = render_conversation(*chat_template(), variables);
+  const Markup& markup = *(shape.markup = &tokenizer_.markup());
+  adapt_conversation(markup, variables);
+  MarkedText prompt = render_conversation(*chat_template(), variables);
 
   const std::string_view ending = trimmed_right(prompt.text);
-  if (ending.ends_with("<think>")) {
+  const bool has_headers = !markup.answer_header.empty();
+  if (ending.ends_with(markup.think_open)) {
     shape.thinking = ReplyShape::Thinking::opened;
-  } else if (thinks && !ending.ends_with("</think>") && ThinkingBudget::applies_to(tokenizer_) &&
-             chat_template()->mentions("enable_thinking")) {
+  } else if (thinks && !ending.ends_with(markup.think_close) && tokenizer_.has_thinking() &&
+             (has_headers || chat_template()->mentions("enable_thinking"))) {
     shape.thinking = ReplyShape::Thinking::optional;
+  } else if (shape.tools.empty()) {
+    prompt.text += markup.answer_header;
   }
   Request request = token_request(tokenizer_.encode(prompt, false), options);
+  request.is_turn = true;
   if (may_drop(request)) {
     Droppable droppable(tokenizer_, prompt.text, request.prompt);
     droppable.keep_instructions(*chat_template(), variables);
@@ -148,10 +155,14 @@ Request Prompter::token_request(std::vector<Token> prompt, const AnswerOptions& 
                   .stop_strings = options.stop};
   request.prompt = std::move(prompt);
   request.prefill = model_.prefill(options);
-  if (ThinkingBudget::applies_to(tokenizer_)) {
+  if (tokenizer_.has_thinking()) {
     // Some models think whatever their template is told.
     request.thinking_budget = options.think == false ? 0 : options.thinking_budget;
-    model_.check_tokens(std::array{*tokenizer_.find("</think>")});
+    for (const std::string_view spelling : tokenizer_.markup().tokens) {
+      const std::optional<Token> token = tokenizer_.find(spelling);
+      if (token && tokenizer_.markup().interruption.find(spelling) != std::string_view::npos)
+        model_.check_tokens(std::array{*token});
+    }
   }
   return request;
 }

@@ -5,9 +5,11 @@
 
 namespace sluice::cpu {
 
-AttentionOps::AttentionOps(const Graph& graph, const ExecutorSettings& settings, const Frame& frame,
-                           Cache& cache, const Kernels& kernels, ThreadPool& pool)
+AttentionOps::AttentionOps(const Graph& graph, const ExecutorSettings& settings,
+                           const Weights& weights, const Frame& frame, Cache& cache,
+                           const Kernels& kernels, ThreadPool& pool)
     : graph_(graph),
+      weights_(weights),
       frame_(frame),
       cache_(cache),
       kernels_(kernels),
@@ -85,7 +87,8 @@ void AttentionOps::apply(const Pick& op, NodeId id) {
 void AttentionOps::apply(const Attention& op, NodeId id) {
   const size_t layer = layer_of(id);
   const KvShape& shape = graph_.layers[layer].cache;
-  const size_t heads = graph_.nodes[id].width / shape.head_dim;
+  const QueryHeads heads{graph_.nodes[id].width / shape.head_dim, op.scale,
+                         op.sinks ? weights_.vector(*op.sinks) : nullptr};
   std::erase_if(picks_, [](const auto& row) { return row.second.heads.empty(); });
   Timed timed(profile_, picks_.empty() ? MemoryStep::model : MemoryStep::apply, "attention");
   std::vector<AttentionRow> rows;
@@ -101,13 +104,13 @@ void AttentionOps::apply(const Attention& op, NodeId id) {
                     picks == picks_.end() ? nullptr : &picks->second});
     if (!row.is_last()) continue;
     if (row.group->glimpse == Glimpse::attention && layer == glimpsed_layer_)
-      glimpses[row.group] = cache_.attention_by_slot(shape, heads, op.scale, rows.back());
+      glimpses[row.group] = cache_.attention_by_slot(shape, heads, rows.back());
     if (const size_t count = row.group->rows(); row.group->weighed) {
-      cache_.weigh(shape, heads, op.scale, std::span(rows).last(count), shares[row.group]);
+      cache_.weigh(shape, heads, std::span(rows).last(count), shares[row.group]);
       rows.resize(rows.size() - count);
     }
   }
-  const Cache::Work work = cache_.attend(shape, heads, op.scale, rows);
+  const Cache::Work work = cache_.attend(shape, heads, rows);
   timed.flops = work.flops;
   timed.bytes = work.bytes;
   picks_.clear();

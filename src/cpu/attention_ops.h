@@ -4,6 +4,7 @@
 
 #include "cpu/frame.h"
 #include "cpu/page_index.h"
+#include "cpu/weights.h"
 #include "memory/profile.h"
 #include "runtime/index_mirror.h"
 
@@ -12,8 +13,8 @@ namespace sluice::cpu {
 // The ops that use a layer's slots and its index, on the frame's rows.
 class AttentionOps {
  public:
-  AttentionOps(const Graph& graph, const ExecutorSettings& settings, const Frame& frame,
-               Cache& cache, const Kernels& kernels, ThreadPool& pool);
+  AttentionOps(const Graph& graph, const ExecutorSettings& settings, const Weights& weights,
+               const Frame& frame, Cache& cache, const Kernels& kernels, ThreadPool& pool);
 
   void begin_step(const Batch& batch);
   void apply(const StoreKv&, NodeId id);
@@ -43,6 +44,7 @@ class AttentionOps {
   }
 
   const Graph& graph_;
+  const Weights& weights_;
   const Frame& frame_;
   Cache& cache_;
   const Kernels& kernels_;

@@ -16,13 +16,16 @@ static_assert(page_slots == cache_page_slots);
 namespace {
 
 // From the weights of one query's segments, which lie `stride` apart.
-void write_shares(std::span<const SegmentWeights> weights, size_t stride, std::span<float> shares) {
+void write_shares(std::span<const SegmentWeights> weights, size_t stride, float sink,
+                  std::span<float> shares) {
   std::vector<float> tops;
   for (size_t i = 0; i < weights.size(); i += stride) tops.push_back(weights[i].top);
+  const size_t pages = std::min(shares.size(), tops.size() * segment_pages);
+  tops.push_back(sink);
   std::vector<float> fades(tops.size());
   exponentials(tops, std::ranges::max(tops), 1, fades);
-  double total = 0;
-  for (size_t page = 0; page < std::min(shares.size(), tops.size() * segment_pages); ++page) {
+  double total = fades.back();
+  for (size_t page = 0; page < pages; ++page) {
     const size_t segment = page / segment_pages;
     shares[page] = weights[segment * stride].pages[page % segment_pages] * fades[segment];
     total += shares[page];
@@ -35,14 +38,14 @@ void write_shares(std::span<const SegmentWeights> weights, size_t stride, std::s
 // The work of one Attention node, cut into tiles of one sequence's rows under one KV head.
 class Cache::AttentionPass {
  public:
-  AttentionPass(Cache& cache, const KvShape& shape, size_t heads, float scale,
+  AttentionPass(Cache& cache, const KvShape& shape, const QueryHeads& heads,
                 std::span<const AttentionRow> rows)
       : cache_(cache),
         shape_(shape),
         layout_(cache.head_layout(shape)),
-        group_(heads / shape.heads),
+        group_(heads.count / shape.heads),
         state_floats_(layout_.padded_dim + lanes),
-        scale_(scale) {
+        heads_(heads) {
     const size_t rows_a_tile = std::max<size_t>(1, tile_queries / group_);
     while (!rows.empty()) {
       size_t count = 1;
@@ -139,7 +142,7 @@ class Cache::AttentionPass {
   void attend(const Tile& tile, size_t index, float* states, size_t thread) const {
     const AttentionRow& first = tile.rows[0];
     if (first.picks && first.picks->run_slots > 1) {
-      cache_.kernels_.attend_picked(layout_, picked_strips(tile, index), scale_,
+      cache_.kernels_.attend_picked(layout_, picked_strips(tile, index), heads_.scale,
                                     first.queries + offset_in_row(tile, 0), group_, states);
       return;
     }
@@ -148,7 +151,8 @@ class Cache::AttentionPass {
     std::array<Query, tile_queries> queries;
     size_t count = 0;
     const auto flush = [&] {
-      cache_.kernels_.attend(layout_, segment, scale_, queries.data(), std::exchange(count, 0));
+      cache_.kernels_.attend(layout_, segment, heads_.scale, queries.data(),
+                             std::exchange(count, 0));
     };
     for (const AttentionRow& row : tile.rows) {
       const size_t begin = shape_.first_visible(row.slot);
@@ -167,7 +171,8 @@ class Cache::AttentionPass {
   void finish(const Tile& tile, const float* states) const {
     for (const AttentionRow& row : tile.rows) {
       for (size_t member = 0; member < group_; ++member, states += state_floats_) {
-        cache_.kernels_.finish_state(layout_, states, row.out + offset_in_row(tile, member));
+        cache_.kernels_.finish_state(layout_, states, heads_.sink(tile.head * group_ + member),
+                                     row.out + offset_in_row(tile, member));
       }
     }
   }
@@ -214,7 +219,7 @@ class Cache::AttentionPass {
   HeadLayout layout_;
   size_t group_;  // query heads to a KV head
   size_t state_floats_;
-  float scale_;
+  QueryHeads heads_;
   std::vector<Tile> tiles_;
 };
 
@@ -273,45 +278,49 @@ void Cache::load(const KvShape& shape, PageId id, std::span<float> slots) const 
   }
 }
 
-Cache::Work Cache::attend(const KvShape& shape, size_t heads, float scale,
+Cache::Work Cache::attend(const KvShape& shape, const QueryHeads& heads,
                           std::span<const AttentionRow> rows) {
-  AttentionPass pass(*this, shape, heads, scale, rows);
+  AttentionPass pass(*this, shape, heads, rows);
   pass.run();
   return pass.work();
 }
 
-std::vector<float> Cache::attention_by_slot(const KvShape& shape, size_t heads, float scale,
+std::vector<float> Cache::attention_by_slot(const KvShape& shape, const QueryHeads& heads,
                                             const AttentionRow& row) const {
   const HeadLayout layout = head_layout(shape);
   const size_t first = shape.first_visible(row.slot);
   std::vector<float> mean(row.slot + 1);
   std::vector<float> products(round_up(mean.size(), page_slots));
   std::vector<float> weights(mean.size() - first);
-  for (size_t h = 0; h < heads; ++h) {
+  for (size_t h = 0; h < heads.count; ++h) {
     for (size_t slot = first / page_slots * page_slots; slot <= row.slot; slot += page_slots) {
       kernels_.key_products(layout,
-                            head(layout, row.table->page_of(slot), h / (heads / shape.heads)),
+                            head(layout, row.table->page_of(slot), h / (heads.count / shape.heads)),
                             row.queries + h * layout.dim, &products[slot]);
     }
     const auto seen = std::span(products).subspan(first, weights.size());
-    const double total = exponentials(seen, std::ranges::max(seen), scale, weights);
-    kernels_.add_scaled(weights.data(), static_cast<float>(1 / total / heads), weights.size(),
+    const float sink = heads.sink(h) / heads.scale;
+    const float top = std::max(std::ranges::max(seen), sink);
+    float sunk = 0;
+    const double total = exponentials(seen, top, heads.scale, weights) +
+                         exponentials({&sink, 1}, top, heads.scale, {&sunk, 1});
+    kernels_.add_scaled(weights.data(), static_cast<float>(1 / total / heads.count), weights.size(),
                         &mean[first]);
   }
   return mean;
 }
 
-void Cache::weigh(const KvShape& shape, size_t heads, float scale,
-                  std::span<const AttentionRow> rows, std::vector<float>& shares) const {
+void Cache::weigh(const KvShape& shape, const QueryHeads& heads, std::span<const AttentionRow> rows,
+                  std::vector<float>& shares) const {
   invariant(!shape.window, "a window's attention is weighed");
   constexpr size_t tile_rows = 48;
   const HeadLayout layout = head_layout(shape);
   const PageTable& table = *rows[0].table;
   const size_t pages = table.end();
   const size_t start = shares.size();
-  shares.resize(start + rows.size() * heads * pages);
+  shares.resize(start + rows.size() * heads.count * pages);
   const size_t tiles = ceil_div(rows.size(), tile_rows);
-  pool_.run(heads * tiles, [&](size_t task, size_t) {
+  pool_.run(heads.count * tiles, [&](size_t task, size_t) {
     const size_t head = task / tiles;
     const size_t first = task % tiles * tile_rows;
     const size_t count = std::min(tile_rows, rows.size() - first);
@@ -323,12 +332,12 @@ void Cache::weigh(const KvShape& shape, size_t heads, float scale,
     std::vector<SegmentWeights> weights(segments * count, {.top = -INFINITY});
     for (size_t i = 0, blind = 0; i < segments; ++i) {
       while (queries[blind].end <= i * segment_slots) ++blind;
-      kernels_.weigh(layout, segment(layout, table, head / (heads / shape.heads), i), scale,
-                     &queries[blind], count - blind, &weights[i * count + blind]);
+      kernels_.weigh(layout, segment(layout, table, head / (heads.count / shape.heads), i),
+                     heads.scale, &queries[blind], count - blind, &weights[i * count + blind]);
     }
     for (size_t r = 0; r < count; ++r)
-      write_shares(std::span(weights).subspan(r), count,
-                   {&shares[start + ((first + r) * heads + head) * pages], pages});
+      write_shares(std::span(weights).subspan(r), count, heads.sink(head),
+                   {&shares[start + ((first + r) * heads.count + head) * pages], pages});
   });
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <span>
 #include <vector>
 
@@ -26,6 +27,14 @@ struct AttentionRow {
   const Picks* picks = nullptr;
 };
 
+struct QueryHeads {
+  size_t count;
+  float scale;
+  const float* sinks = nullptr;  // as in Attention
+
+  float sink(size_t head) const { return sinks ? sinks[head] : -INFINITY; }
+};
+
 // The bytes of the cache's pages, and attention over them.
 class Cache {
  public:
@@ -48,14 +57,14 @@ class Cache {
     double flops = 0;
     double bytes = 0;
   };
-  Work attend(const KvShape& shape, size_t heads, float scale, std::span<const AttentionRow> rows);
+  Work attend(const KvShape& shape, const QueryHeads& heads, std::span<const AttentionRow> rows);
 
   // What Glimpse::attention describes. Slots before the window get zero.
-  std::vector<float> attention_by_slot(const KvShape& shape, size_t heads, float scale,
+  std::vector<float> attention_by_slot(const KvShape& shape, const QueryHeads& heads,
                                        const AttentionRow& row) const;
 
   // For rows of one sequence, appends what Executor::attention_shares() describes.
-  void weigh(const KvShape& shape, size_t heads, float scale, std::span<const AttentionRow> rows,
+  void weigh(const KvShape& shape, const QueryHeads& heads, std::span<const AttentionRow> rows,
              std::vector<float>& shares) const;
 
  private:

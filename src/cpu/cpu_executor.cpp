@@ -1,6 +1,7 @@
 #include "cpu/cpu_executor.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "cpu/attention_ops.h"
 #include "cpu/fast_network.h"
@@ -32,7 +33,7 @@ class CpuExecutor final : public HostExecutor {
         recurrence_(cache_, kernels, pool_),
         steps_(fuse(graph)),
         frame_(graph, settings.max_rows, pool_),
-        attention_(graph, settings, frame_, cache_, kernels, pool_),
+        attention_(graph, settings, weights_, frame_, cache_, kernels, pool_),
         turns_(graph.rotaries.size()) {}
 
   std::span<const float> run(const Batch& batch) override {
@@ -185,6 +186,21 @@ class CpuExecutor final : public HostExecutor {
       }
     }
     matmuls_.run(requests_);
+    const Node& last = graph_.nodes[products.back().linear];
+    if (const auto cap = std::get<Linear>(last.op).cap)
+      soft_cap(*cap, last.width, requests_.back().out);
+  }
+
+  void soft_cap(float cap, size_t width, std::span<float* const> rows) {
+    constexpr size_t piece = 4096;
+    const size_t pieces = ceil_div(width, piece);
+    pool_.run(rows.size() * pieces, [&](size_t task, size_t) {
+      float* x = rows[task / pieces] + task % pieces * piece;
+      const size_t count = std::min(piece, width - task % pieces * piece);
+      kernels_.scale(x, 1 / cap, count, x);
+      kernels_.activate(Activation::tanh, x, nullptr, count, x);
+      kernels_.scale(x, cap, count, x);
+    });
   }
 
   void apply(const Linear&, const Node&, NodeId) { invariant(false, "a product has no step"); }
@@ -192,7 +208,7 @@ class CpuExecutor final : public HostExecutor {
   void apply(const Embed& op, const Node&, NodeId id) {
     frame_.each_row([&](const Row& row) {
       const auto given = std::ranges::find(row.group->given, row.position(), &GivenRow::position);
-      if (given == row.group->given.end())
+      if (id > 0 || given == row.group->given.end())
         return weights_.look_up(op.table, graph_.weights[op.table].row_of(row.token()),
                                 frame_.out(id, row));
       invariant(given->values.size() == graph_.nodes[id].width, "a given row has the wrong width");
@@ -247,6 +263,10 @@ class CpuExecutor final : public HostExecutor {
     });
   }
 
+  void apply(const ScaleBy& op, const Node& node, NodeId id) {
+    apply(Scale{*weights_.vector(op.factor)}, node, id);
+  }
+
   void apply(const Add&, const Node& node, NodeId id) {
     frame_.each_row([&](const Row& row) {
       kernels_.add(frame_.at(node.inputs[0], row), frame_.at(node.inputs[1], row), node.width,
@@ -279,6 +299,16 @@ class CpuExecutor final : public HostExecutor {
       for (size_t i = 0; i < node.width; i += run) {
         kernels_.rms_norm(frame_.at(node.inputs[0], row) + i, weights_.vector(op.weight), op.offset,
                           op.epsilon, run, frame_.out(id, row) + i);
+      }
+    });
+  }
+
+  void apply(const UnitNorm& op, const Node& node, NodeId id) {
+    frame_.each_row([&](const Row& row) {
+      for (size_t i = 0; i < node.width; i += op.run) {
+        const float* x = frame_.at(node.inputs[0], row) + i;
+        const float mean_square = kernels_.dot(x, x, op.run) / op.run;
+        kernels_.scale(x, 1 / std::sqrt(mean_square + op.epsilon), op.run, frame_.out(id, row) + i);
       }
     });
   }

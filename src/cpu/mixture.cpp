@@ -43,8 +43,10 @@ void ExpertMixer::choose(const Experts& op, std::span<const float> scores, Choic
     total = 0;
     for (size_t rank = 0; rank < op.active; ++rank) total += weights[ranked[rank]];
   }
-  for (size_t rank = 0; rank < op.active; ++rank)
-    choices[rank] = {ranked[rank], static_cast<float>(weights[ranked[rank]] / total)};
+  for (const uint32_t expert : ranked) {
+    const double scale = op.scales ? weights_.vector(*op.scales)[expert] : 1;
+    *choices++ = {expert, static_cast<float>(scale * weights[expert] / total)};
+  }
 }
 
 void ExpertMixer::run(const Experts& op, size_t experts, std::span<const MixtureRow> rows) {
@@ -61,15 +63,18 @@ void ExpertMixer::run(const Experts& op, size_t experts, std::span<const Mixture
 
   std::map<size_t, std::vector<size_t>> by_expert;
   for (size_t i = 0; i < choices_.size(); ++i) by_expert[choices_[i].expert].push_back(i);
+  const Experts::Clamping clamping = op.clamping.value_or(Experts::Clamping{});
   std::vector<MatmulRequest> ups;
   std::vector<MatmulRequest> downs;
   for (const auto& [expert, chosen] : by_expert) {
-    ups.push_back({{.main = weights_.product({op.up(expert)}),
-                    .gate = weights_.product({op.gate(expert)}),
+    ups.push_back({{.main = weights_.product(op.product(op.up(expert))),
+                    .gate = weights_.product(op.product(op.gate(expert))),
                     .activation = op.activation,
+                    .limit = clamping.limit,
+                    .slope = clamping.slope,
                     .columns = up.columns,
                     .outputs = up.rows}});
-    downs.push_back({{.main = weights_.product({op.down(expert)}),
+    downs.push_back({{.main = weights_.product(op.product(op.down(expert))),
                       .columns = down.columns,
                       .outputs = down.rows}});
     for (const size_t choice : chosen) {

@@ -140,7 +140,8 @@ class CudaExecutor final : public HostExecutor {
     }
   }
 
-  void apply(const OneOf<Linear, EmbedType, HeadLinear, PoolPage, StoreIndex, FastWeights> auto&,
+  void apply(const OneOf<Linear, EmbedType, ScaleBy, UnitNorm, HeadLinear, PoolPage, StoreIndex,
+                         FastWeights> auto&,
              NodeId) {
     invariant(false, "an op has no kernel");
   }

@@ -20,18 +20,24 @@ bool has_hardware(const Graph& graph, NodeId id) {
         if (id < graph.layers[0].begin) return HostOp<Kind> || std::is_same_v<Kind, Add>;
         if constexpr (OneOf<Kind, Activate, Gate>)
           return has_curve(op.activation) && graph.nodes[node.inputs[0]].width == node.width;
+        if constexpr (OneOf<Kind, Attention>) return !op.sinks && !op.borrows;
         return !Refused<Kind>;
       },
       node.op);
+}
+
+std::string refused_name(const Graph& graph, const Node& node) {
+  if (std::holds_alternative<HeadLinear>(node.op)) return "head_linear";
+  if (std::holds_alternative<Attention>(node.op))
+    return borrows(node) ? "attention to another layer's cache" : "attention with sinks";
+  return op_name(graph, node);
 }
 
 void check_ops(const Graph& graph) {
   std::vector<std::string> names;
   for (NodeId id = 0; id < graph.nodes.size(); ++id) {
     if (has_hardware(graph, id)) continue;
-    const Node& node = graph.nodes[id];
-    const std::string name =
-        std::holds_alternative<HeadLinear>(node.op) ? "head_linear" : op_name(graph, node);
+    const std::string name = refused_name(graph, graph.nodes[id]);
     if (std::ranges::count(names, name) == 0) names.push_back(name);
   }
   if (names.empty()) return;

@@ -11,8 +11,9 @@ concept HostOp = OneOf<Kind, Embed, EmbedPosition, Scale>;
 
 template <class Kind>
 concept Refused =
-    HostOp<Kind> || OneOf<Kind, EmbedType, HeadLinear, Rearrange, BoundKeys, PoolPage, StoreIndex,
-                          Pick, Convolve, DeltaRule, FastWeights, Experts, Gather>;
+    HostOp<Kind> ||
+    OneOf<Kind, EmbedType, ScaleBy, UnitNorm, HeadLinear, Rearrange, BoundKeys, PoolPage,
+          StoreIndex, Pick, Convolve, DeltaRule, FastWeights, Experts, Gather>;
 
 // Fails with the name of the op, the weight or the limit.
 void check_support(const Graph& graph, size_t context);

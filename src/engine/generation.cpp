@@ -11,9 +11,10 @@ Generation::Generation(const Tokenizer& tokenizer, Request request)
       stops_(request_.stop_strings) {
   generated_ = request_.resumed;
   const size_t prompt_tokens = history_.size() - generated_;
-  if (request_.thinking_budget)
-    thinking_.emplace(tokenizer, std::span(history_).first(prompt_tokens),
-                      *request_.thinking_budget);
+  const auto prompt = std::span(history_).first(prompt_tokens);
+  if (request_.thinking_budget) thinking_.emplace(tokenizer, prompt, *request_.thinking_budget);
+  if (request_.is_turn && tokenizer.markup().kind != Markup::Kind::tags)
+    translator_.emplace(tokenizer.markup(), prompt_end(tokenizer, prompt));
   if (request_.constraint) constraint_.emplace(*request_.constraint, request_.stop_tokens);
   for (const Token token : std::span(history_).subspan(prompt_tokens)) advance(token);
 }
@@ -21,7 +22,11 @@ Generation::Generation(const Tokenizer& tokenizer, Request request)
 std::string Generation::advance(Token token) {
   if (thinking_) thinking_->advance(token);
   if (constraint_) constraint_->advance(token);
-  return stops_.push(detokenizer_.push(token));
+  return stops_.push(translated(detokenizer_.push(token), false));
+}
+
+std::string Generation::translated(const std::string& text, bool is_last) {
+  return translator_ ? translator_->push(text, is_last) : text;
 }
 
 Token Generation::pick(std::span<const float> logits) {
@@ -63,7 +68,7 @@ Output Generation::choose(std::span<const float> logits) {
 
 std::string Generation::flush() {
   if (stops_.stopped()) return "";
-  const std::string rest = stops_.push(detokenizer_.finish());
+  const std::string rest = stops_.push(translated(detokenizer_.finish(), true));
   return rest + stops_.finish();
 }
 

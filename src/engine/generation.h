@@ -9,6 +9,7 @@
 #include "engine/sampler.h"
 #include "engine/thinking.h"
 #include "runtime/batch.h"
+#include "text/chat/markup_translator.h"
 #include "text/detokenizer.h"
 #include "text/grammar/constraint.h"
 #include "text/stop_filter.h"
@@ -31,6 +32,7 @@ struct Request {
   std::vector<Token> stop_tokens;
   std::vector<std::string> stop_strings;
   std::optional<size_t> thinking_budget;
+  bool is_turn = false;        // of a chat, whose text has <think> tags whatever the model's markup
   bool starts_text = true;     // false if the answer continues the prompt's text
   bool wants_logprobs = true;  // without them, which saves a pass over the logits, they are 0
   size_t top_logprobs = 0;
@@ -82,11 +84,13 @@ class Generation {
  private:
   Token pick(std::span<const float> logits);
   std::string advance(Token token);
+  std::string translated(const std::string& text, bool is_last);
 
   Request request_;
   std::vector<Token> history_;
   size_t generated_ = 0;
   Detokenizer detokenizer_;
+  std::optional<MarkupTranslator> translator_;
   StopFilter stops_;
   std::optional<ThinkingBudget> thinking_;
   std::optional<Constraint> constraint_;

@@ -17,7 +17,7 @@ RowCost::RowCost(const Graph& graph) {
   for (const Layer& layer : graph.layers) layers_.push_back({layer.cache});
   for (const Node& node : graph.nodes) {
     const plan::Cost cost = plan::cost_of(row_work(graph, node), {.slots = 1}, Format::f16, cpu);
-    if (!node.layer) {
+    if (!node.layer || borrows(node)) {
       logits_ += cost.seconds(plan::Cause::compute);
       continue;
     }

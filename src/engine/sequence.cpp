@@ -97,7 +97,8 @@ RowGroup Sequence::catch_up(size_t rows) {
   slide_windows();
   RowGroup group{.begin = graph_.layers[cut].after_store,
                  .end = graph_.nodes.size(),
-                 .positions = counting(exact_, rows)};
+                 .positions = counting(exact_, rows),
+                 .tokens = {&tokens_[exact_], &tokens_[exact_] + rows}};
   for (const uint32_t position : group.positions) group.held_in.push_back(held(position));
   place(group, {cut + 1, graph_.layers.size()});
   group.layers[cut] = {group.positions, table(cut)};

@@ -52,6 +52,7 @@ RowGroup Stages::take(size_t rows) {
   group.layers[layer()].table = sequence_.table(layer());
   for (const Row& row : std::span(live_).subspan(next_, rows)) {
     group.positions.push_back(row.position);
+    group.tokens.push_back(sequence_.tokens()[row.position]);
     group.held_in.push_back(row.place);
     group.layers[layer()].slots.push_back(row.slot);
   }

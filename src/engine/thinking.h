@@ -8,14 +8,15 @@
 
 namespace sluice {
 
-// Some templates open the <think> tag themselves, at the very end of the prompt.
+// Enough of its last bytes to hold any markup.
+std::string prompt_end(const Tokenizer& tokenizer, std::span<const Token> prompt);
+
+// Some templates open a thought themselves, at the very end of the prompt.
 bool opens_thinking(const Tokenizer& tokenizer, std::span<const Token> prompt);
 
-// Ends a model's thinking after so many tokens, by writing the closing tag in its place.
+// Ends a model's thinking after so many tokens, by writing the end of the thought in its place.
 class ThinkingBudget {
  public:
-  static bool applies_to(const Tokenizer& tokenizer);
-
   ThinkingBudget(const Tokenizer& tokenizer, std::span<const Token> prompt, size_t budget);
 
   // The token that must come next, if the model has no choice.
@@ -23,11 +24,12 @@ class ThinkingBudget {
   void advance(Token token);
 
  private:
-  Token open_;
+  std::vector<Token> open_;
   Token close_;
-  std::vector<Token> closing_;
+  std::vector<Token> interruption_;
+  std::vector<Token> answer_header_;  // follows it if the model starts to think again
   size_t left_;
-  size_t written_ = 0;  // of `closing_`
+  size_t done_ = 0;  // of `open_`, or while it thinks, of `interruption_`
   bool thinking_;
 };
 

@@ -8,6 +8,7 @@
 #include "base/random.h"
 #include "base/stopwatch.h"
 #include "eval/statistics.h"
+#include "plan/alike_formats.h"
 #include "tensor/codec.h"
 
 namespace sluice {
@@ -17,12 +18,6 @@ using plan::Hardware;
 
 constexpr Format probed_formats[] = {Format::f32,  Format::f16,  Format::bf16, Format::q8_0,
                                      Format::q4_0, Format::q5_0, Format::q4_k, Format::q6_k};
-
-// Sluice cannot write the first of each pair, whose kernel is close to the second's.
-constexpr std::pair<Format, Format> alike_formats[] = {
-    {Format::q4_1, Format::q4_0},   {Format::q5_1, Format::q5_0}, {Format::q5_k, Format::q6_k},
-    {Format::q2_k, Format::q6_k},   {Format::q3_k, Format::q6_k}, {Format::iq4_nl, Format::q8_0},
-    {Format::iq4_xs, Format::q8_0}, {Format::mxfp4, Format::q5_0}};
 
 struct Probe {
   Rig* rig;
@@ -195,7 +190,7 @@ Hardware calibrate(Hardware guess, const CalibrationSettings& settings,
   }
   Hardware best = std::ranges::min(
       candidates, {}, [&](const Hardware& candidate) { return probes.misfit(candidate); });
-  for (const auto& [format, like] : alike_formats) {
+  for (const auto& [format, like] : plan::alike_formats) {
     for (plan::FormatRates* rates : {&best.compute, &best.unpack, &best.convert})
       (*rates)[format] = (*rates)[like];
   }

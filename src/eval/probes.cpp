@@ -41,7 +41,7 @@ Value self_attention(const Scope& layer, Value x, size_t heads, const KvShape& c
   const Value values = layer.linear("values", x, cache.heads * cache.head_dim);
   const Value turned_queries = rope(rotary, queries, cache.head_dim);
   const Value turned_keys = rope(rotary, keys, cache.head_dim);
-  return layer.linear("output", attend(turned_queries, turned_keys, values, cache, 0.1f),
+  return layer.linear("output", attend(turned_queries, turned_keys, values, cache, {0.1f}),
                       x.width());
 }
 

@@ -8,6 +8,7 @@
 
 #include "base/math.h"
 #include "formats/safetensors.h"
+#include "tensor/blocks.h"
 
 namespace sluice {
 namespace {
@@ -47,14 +48,62 @@ void undo(ValueChange change, std::byte* floats, size_t count) {
   }
 }
 
-void read_runs(const File& file, const CheckpointTensor& tensor, size_t stride, size_t first_row,
+// A byte of the file has two neighbouring values.
+void read_mxfp4(const OpenFiles& files, const CheckpointTensor& tensor, size_t first_block,
+                size_t blocks, std::byte* into) {
+  constexpr size_t half = sizeof(BlockMxfp4::nibbles);
+  const std::string nibbles =
+      files.at(tensor.stored.file).read(tensor.stored.offset + first_block * half, blocks * half);
+  const std::string exponents =
+      files.at(tensor.exponents->file).read(tensor.exponents->offset + first_block, blocks);
+  for (size_t b = 0; b < blocks; ++b) {
+    BlockMxfp4 block{static_cast<uint8_t>(exponents[b])};
+    for (size_t i = 0; i < half / 2; ++i) {
+      const auto early = static_cast<uint8_t>(nibbles[b * half + i]);
+      const auto late = static_cast<uint8_t>(nibbles[b * half + half / 2 + i]);
+      block.nibbles[2 * i] = (early & 15) | late << 4;
+      block.nibbles[2 * i + 1] = early >> 4 | (late & 0xF0);
+    }
+    std::memcpy(into + b * sizeof block, &block, sizeof block);
+  }
+}
+
+size_t stride_of(const StoredTensor& stored) {
+  return row_bytes(*stored.format, stored.shape.size() == 2 ? stored.shape[1] : 1);
+}
+
+// Rows of the stored tensor, whatever `runs` says.
+void read_stored(const OpenFiles& files, const CheckpointTensor& tensor, size_t first_row,
+                 size_t rows, std::byte* into) {
+  const StoredTensor& stored = tensor.stored;
+  const size_t stride = stride_of(stored);
+  if (tensor.transposed) {
+    const auto read =
+        stored.format == Format::f32 ? read_transposed<uint32_t> : read_transposed<uint16_t>;
+    read(files.at(stored.file), stored, first_row, rows, into);
+  } else if (tensor.exponents) {
+    const size_t a_row = stride / sizeof(BlockMxfp4);
+    read_mxfp4(files, tensor, first_row * a_row, rows * a_row, into);
+  } else {
+    files.at(stored.file).read(stored.offset + first_row * stride, {into, rows * stride});
+  }
+}
+
+void read_runs(const OpenFiles& files, const CheckpointTensor& tensor, size_t first_row,
                size_t rows, std::byte* into) {
+  const size_t stride = stride_of(tensor.stored);
   for (const RowRuns& runs : tensor.runs) {
     while (rows > 0 && first_row < runs.count * runs.length) {
       const size_t in_run = first_row % runs.length;
       const size_t stored_row = runs.first + first_row / runs.length * runs.stride + in_run;
-      const size_t count = std::min(rows, runs.length - in_run);
-      file.read(tensor.stored.offset + stored_row * stride, {into, count * stride});
+      // Single rows are read together with those between them, which takes far fewer calls.
+      const size_t step = runs.length == 1 && runs.count > 1 ? runs.stride : 1;
+      const size_t count = std::min(rows, step > 1 ? runs.count - first_row : runs.length - in_run);
+      std::vector<std::byte> spaced(step > 1 ? count * step * stride : 0);
+      read_stored(files, tensor, stored_row, (count - 1) * step + 1,
+                  step > 1 ? spaced.data() : into);
+      for (size_t i = 0; step > 1 && i < count; ++i)
+        std::memcpy(into + i * stride, &spaced[i * step * stride], stride);
       into += count * stride;
       first_row += count;
       rows -= count;
@@ -122,25 +171,19 @@ bool has_own_head(Repository& repository, const Tensors& tensors) {
   });
 }
 
-void read_rows(const File& file, const CheckpointTensor& tensor, size_t first_row, size_t rows,
-               std::byte* into) {
-  const StoredTensor& stored = tensor.stored;
-  const size_t stride = row_bytes(*stored.format, stored.shape.size() == 2 ? stored.shape[1] : 1);
-  if (tensor.transposed) {
-    const auto read =
-        stored.format == Format::f32 ? read_transposed<uint32_t> : read_transposed<uint16_t>;
-    read(file, stored, first_row, rows, into);
-  } else if (const size_t head = tensor.interleaved_rows) {
-    for (size_t row = first_row; row < first_row + rows; ++row, into += stride) {
+void read_rows(const OpenFiles& files, const CheckpointTensor& tensor, size_t first_row,
+               size_t rows, std::byte* into) {
+  if (const size_t head = tensor.interleaved_rows) {
+    for (size_t row = first_row; row < first_row + rows; ++row, into += stride_of(tensor.stored)) {
       const size_t stored_row = row / head * head + row % (head / 2) * 2 + row % head / (head / 2);
-      file.read(stored.offset + stored_row * stride, {into, stride});
+      read_stored(files, tensor, stored_row, 1, into);
     }
   } else if (tensor.transposes_runs) {
-    read_transposed_runs(file, tensor, first_row, rows, into);
+    read_transposed_runs(files.at(tensor.stored.file), tensor, first_row, rows, into);
   } else if (!tensor.runs.empty()) {
-    read_runs(file, tensor, stride, first_row, rows, into);
+    read_runs(files, tensor, first_row, rows, into);
   } else {
-    file.read(stored.offset + first_row * stride, {into, rows * stride});
+    read_stored(files, tensor, first_row, rows, into);
     if (tensor.change != ValueChange::none) undo(tensor.change, into, rows);
   }
 }

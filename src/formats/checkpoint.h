@@ -25,11 +25,12 @@ struct RowRuns {
 // A tensor under its common name, with what its file did to it.
 struct CheckpointTensor {
   StoredTensor stored;          // its shape is outputs by inputs, even when `transposed`
-  bool transposed = false;      // GPT-2's safetensors hold inputs by outputs
+  bool transposed = false;      // the file holds inputs by outputs
   size_t interleaved_rows = 0;  // a Llama GGUF interleaves the halves of each head of this size
   ValueChange change = ValueChange::none;
   std::vector<RowRuns> runs;     // for one of several tensors that are stored as one
   bool transposes_runs = false;  // of a single RowRuns: each run is then a head, inputs by outputs
+  std::optional<StoredTensor> exponents;  // of MXFP4 in safetensors, where `stored` has the nibbles
 
   std::vector<size_t> shape() const;
 };
@@ -52,8 +53,10 @@ Config gguf_config(Repository& repository, const GgufHeader& header, const Tenso
 Config gguf_generation_config(const GgufHeader& header);
 Tensors gguf_tensors(Repository& repository, const GgufHeader& header);
 
+using OpenFiles = std::map<std::string, File>;
+
 // Reads rows in the stored format, with the file's changes undone. A vector has a row a value.
-void read_rows(const File& file, const CheckpointTensor& tensor, size_t first_row, size_t rows,
-               std::byte* into);
+void read_rows(const OpenFiles& files, const CheckpointTensor& tensor, size_t first_row,
+               size_t rows, std::byte* into);
 
 }  // namespace sluice

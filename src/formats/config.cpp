@@ -8,7 +8,7 @@
 namespace sluice {
 namespace {
 
-bool is_positive(const Json& value) { return value.is_number() && value > 1e-30 && value < 1e30; }
+bool is_positive(const Json& value) { return value.is_number() && value > 1e-30 && value < 1e31; }
 
 bool is_whole(const Json& value, size_t least, size_t most) {
   if (!value.is_number()) return false;

@@ -1,5 +1,3 @@
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <cstring>
 #include <nlohmann/json.hpp>
@@ -7,24 +5,12 @@
 #include "base/error.h"
 #include "base/strings.h"
 #include "formats/checkpoint.h"
+#include "formats/gguf_architectures.h"
 
 namespace sluice {
 namespace {
 
-// GGUF's name on the left, and that of `transformers` on the right.
-using Names = std::map<std::string_view, std::string_view>;
-
-struct Architecture {
-  std::string_view name;
-  std::string_view model_type;
-  std::string_view layer_prefix = "layers";
-  Names modules;  // where they differ from Llama's
-  Names keys;     // the same
-  bool interleaves_heads = false;
-  bool adds_one_to_norms = false;
-  bool turns_part_of_heads = false;
-  void (*complete)(Json& config) = nullptr;  // for what GGUF leaves unsaid
-};
+using namespace gguf;
 
 const Names llama_modules = {
     {"token_embd", "embed_tokens"},
@@ -50,37 +36,6 @@ const Names llama_modules = {
     {"ffn_gate_shexp", "mlp.shared_expert.gate_proj"},
     {"ffn_up_shexp", "mlp.shared_expert.up_proj"},
     {"ffn_down_shexp", "mlp.shared_expert.down_proj"},
-};
-
-const Names hybrid_modules = {
-    {"post_attention_norm", "post_attention_layernorm"},
-    {"ssm_in", "linear_attn.in_proj_qkvz"},
-    {"ssm_ba", "linear_attn.in_proj_ba"},
-    {"attn_qkv", "linear_attn.in_proj_qkv"},
-    {"attn_gate", "linear_attn.in_proj_z"},
-    {"ssm_alpha", "linear_attn.in_proj_a"},
-    {"ssm_beta", "linear_attn.in_proj_b"},
-    {"ssm_conv1d", "linear_attn.conv1d"},
-    {"ssm_a", "linear_attn.A_log"},
-    {"ssm_dt.bias", "linear_attn.dt_bias"},
-    {"ssm_norm", "linear_attn.norm"},
-    {"ssm_out", "linear_attn.out_proj"},
-};
-
-const Names qwen_keys = {
-    {"expert_count", "num_experts"},
-    {"expert_used_count", "num_experts_per_tok"},
-    {"expert_feed_forward_length", "moe_intermediate_size"},
-    {"expert_shared_feed_forward_length", "shared_expert_intermediate_size"},
-    {"ssm.conv_kernel", "linear_conv_kernel_dim"},
-    {"ssm.state_size", "linear_key_head_dim"},
-    {"ssm.group_count", "linear_num_key_heads"},
-    {"ssm.time_step_rank", "linear_num_value_heads"},
-    {"full_attention_interval", "full_attention_interval"},
-    // These have no name in `transformers`.
-    {"ssm.inner_size", "linear_value_width"},
-    {"rope.dimension_count", "rotary_dim"},
-    {"nextn_predict_layers", "draft_layers"},
 };
 
 const Names llama_keys = {
@@ -114,104 +69,15 @@ constexpr std::pair<std::string_view, double> refused_keys[] = {
     {"rope.scaling.yarn_log_multiplier", 0},
 };
 
-// GGUF does not store the scale of queries. It follows the head's size in every Gemma 3 but the
-// 27B, the only one with 62 layers.
-void complete_gemma3(Json& config) {
-  const double per_head =
-      config.value("hidden_size", 0.0) / config.value("num_attention_heads", 1.0);
-  config["query_pre_attn_scalar"] =
-      config.value("num_hidden_layers", 0.0) == 62 ? per_head : config.value("head_dim", 256.0);
-}
-
-// Every released mixture renormalises, and llama.cpp takes that for granted.
-void complete_mixture(Json& config) { config["norm_topk_prob"] = true; }
-
-void complete_hybrid(Json& config) {
-  config["num_hidden_layers"] =
-      config.value("num_hidden_layers", 0.0) - config.value("draft_layers", 0.0);
-  config["linear_value_head_dim"] =
-      config.value("linear_value_width", 0.0) / config.value("linear_num_value_heads", 1.0);
-  if (config.contains("rotary_dim")) {
-    // Half a value more, so that the product cannot round down.
-    const double head = config.value("head_dim", 256.0);
-    config["partial_rotary_factor"] = (config.value("rotary_dim", 0.0) + 0.5) / head;
-  }
-}
-
-// The value heads cannot be put back in order, since two may share a block of the output's weights.
-void complete_qwen35(Json& config) {
-  complete_hybrid(config);
-  config["linear_value_heads_tiled"] = true;
-}
-
-Architecture hybrid(std::string_view name, std::string_view model_type, void (*complete)(Json&)) {
-  return {.name = name,
-          .model_type = model_type,
-          .modules = hybrid_modules,
-          .keys = qwen_keys,
-          .adds_one_to_norms = true,
-          .turns_part_of_heads = true,
-          .complete = complete};
-}
-
-const std::vector<Architecture> architectures = {
-    {.name = "llama", .model_type = "llama", .interleaves_heads = true},
-    {.name = "qwen2", .model_type = "qwen2"},
-    {.name = "qwen3", .model_type = "qwen3"},
-    {.name = "qwen3moe",
-     .model_type = "qwen3_moe",
-     .keys = qwen_keys,
-     .complete = complete_mixture},
-    hybrid("qwen3next", "qwen3_next", complete_hybrid),
-    hybrid("qwen35", "qwen3_5_text", complete_qwen35),
-    hybrid("qwen35moe", "qwen3_5_moe_text", complete_qwen35),
-    {.name = "gemma3",
-     .model_type = "gemma3_text",
-     .modules = {{"post_attention_norm", "post_attention_layernorm"},
-                 {"ffn_norm", "pre_feedforward_layernorm"},
-                 {"post_ffw_norm", "post_feedforward_layernorm"}},
-     .keys = {{"rope.freq_base_swa", "rope_local_base_freq"},
-              {"attention.sliding_window_pattern", "sliding_window_pattern"}},
-     .adds_one_to_norms = true,
-     .complete = complete_gemma3},
-    {.name = "gpt2",
-     .model_type = "gpt2",
-     .layer_prefix = "h",
-     .modules = {{"token_embd", "wte"},
-                 {"position_embd", "wpe"},
-                 {"output_norm", "ln_f"},
-                 {"attn_norm", "ln_1"},
-                 {"attn_qkv", "attn.c_attn"},
-                 {"attn_output", "attn.c_proj"},
-                 {"ffn_norm", "ln_2"},
-                 {"ffn_up", "mlp.c_fc"},
-                 {"ffn_down", "mlp.c_proj"}},
-     .keys = {{"block_count", "n_layer"},
-              {"context_length", "n_positions"},
-              {"embedding_length", "n_embd"},
-              {"feed_forward_length", "n_inner"},
-              {"attention.head_count", "n_head"},
-              {"attention.layer_norm_epsilon", "layer_norm_epsilon"}}},
-};
-
-const Architecture& architecture_of(const GgufHeader& header) {
-  const std::string_view name = header.string("general.architecture").value_or("");
-  std::vector<std::string_view> known;
-  for (const Architecture& architecture : architectures) {
-    if (architecture.name == name) return architecture;
-    known.push_back(architecture.name);
-  }
-  fail("{} has the architecture \"{}\". Sluice runs {}.", header.file(), name,
-       fmt::join(known, ", "));
-}
-
-std::string key_of(const GgufHeader& header, std::string_view key) {
-  return fmt::format("{}.{}", architecture_of(header).name, key);
-}
-
 void copy_numbers(const GgufHeader& header, const Names& keys, Json& into) {
   for (const auto& [from, to] : keys) {
-    if (const auto value = header.number(key_of(header, from))) into[std::string(to)] = *value;
+    // Where each layer may have its own, the first stands for all.
+    if (architecture_of(header).sizes_each_layer) {
+      const std::vector<double> values = header.numbers(key_of(header, from));
+      if (!values.empty()) into[std::string(to)] = values[0];
+    } else if (const auto value = header.number(key_of(header, from))) {
+      into[std::string(to)] = *value;
+    }
   }
 }
 
@@ -327,7 +193,7 @@ Config gguf_config(Repository& repository, const GgufHeader& header, const Tenso
     fail("{} has no tensor token_embd.weight, so it is not a whole model.", header.file());
   }
   config["vocab_size"] = table->second.stored.shape[0];
-  if (architecture.complete) architecture.complete(config);
+  if (architecture.complete) architecture.complete(config, {header, tensors});
   return {std::move(config), header.file()};
 }
 

@@ -42,6 +42,11 @@ Value gate(Activation activation, Value gates, Value x) {
   return x.builder->add(Gate{activation}, {gates.node, x.node}, x.width());
 }
 
+Value unit_norm(Value x, size_t run, float epsilon) {
+  require_multiple("a norm", x.width(), run);
+  return x.builder->add(UnitNorm{run, epsilon}, {x.node}, x.width());
+}
+
 Value rope(const Rotary& rotary, Value x, size_t head_dim) {
   require_multiple("RoPE", x.width(), head_dim);
   invariant(2 * rotary.frequencies.size() <= head_dim, "RoPE turns more than a head");
@@ -71,7 +76,7 @@ Value pick_slots(Value queries, Value weights, Value key, size_t budget) {
                      {queries.node, weights.node}, 0);
 }
 
-Value attend(Value queries, Value keys, Value values, const KvShape& cache, float scale,
+Value attend(Value queries, Value keys, Value values, const KvShape& cache, Attention op,
              std::optional<Value> picks) {
   Builder& builder = *queries.builder;
   require_same_width("attention", keys, values);
@@ -83,7 +88,22 @@ Value attend(Value queries, Value keys, Value values, const KvShape& cache, floa
   layer.after_store = builder.add(StoreKv{}, {keys.node, values.node}, 0).node + 1;
   std::vector<NodeId> inputs = {queries.node};
   if (picks) inputs.push_back(picks->node);
-  return builder.add(Attention{scale}, std::move(inputs), queries.width());
+  return builder.add(op, std::move(inputs), queries.width());
+}
+
+Value attend_to(size_t lender, Value queries, float scale) {
+  Builder& builder = *queries.builder;
+  const KvShape& cache = builder.graph_.layers.at(lender).cache;
+  require_multiple("attention", queries.width(), cache.heads * cache.head_dim);
+  const Value mixed =
+      builder.add(Attention{.scale = scale, .borrows = true}, {queries.node}, queries.width());
+  builder.graph_.nodes.back().layer = lender;
+  return mixed;
+}
+
+Value soft_capped(Value logits, float cap) {
+  std::get<Linear>(logits.builder->graph_.nodes[logits.node].op).cap = cap;
+  return logits;
 }
 
 WeightId Scope::weight(const std::string& name, std::vector<size_t> shape, size_t part,
@@ -135,9 +155,10 @@ Value Scope::linear(const std::string& module, Value x, size_t outputs, bool bia
   return split_linear(module, x, 1, outputs, bias)[0];
 }
 
-Value Scope::precise_linear(const std::string& module, Value x, size_t outputs) const {
-  const Value product = linear(module, x, outputs);
-  builder_->graph_.weights.back().stays_f32 = true;
+Value Scope::precise_linear(const std::string& module, Value x, size_t outputs, bool bias) const {
+  const Value product = linear(module, x, outputs, bias);
+  Graph& graph = builder_->graph_;
+  graph.weights[std::get<Linear>(graph.nodes.back().op).weight].stays_f32 = true;
   return product;
 }
 
@@ -155,9 +176,18 @@ std::vector<Value> Scope::split_linear(const std::string& module, Value x, size_
 
 Value Scope::rms_norm(const std::string& module, Value x, float epsilon, float offset,
                       std::optional<size_t> run) const {
-  require_multiple(module, x.width(), run.value_or(x.width()));
-  const RmsNorm op{weight(module + ".weight", {run.value_or(x.width())}), epsilon, offset};
+  return rms_norm_by(module + ".weight", x, epsilon, offset, run);
+}
+
+Value Scope::rms_norm_by(const std::string& tensor, Value x, float epsilon, float offset,
+                         std::optional<size_t> run) const {
+  require_multiple(tensor, x.width(), run.value_or(x.width()));
+  const RmsNorm op{weight(tensor, {run.value_or(x.width())}), epsilon, offset};
   return builder_->add(op, {x.node}, x.width());
+}
+
+Value Scope::scale_by(const std::string& tensor, Value x) const {
+  return builder_->add(ScaleBy{weight(tensor, {1})}, {x.node}, x.width());
 }
 
 Value Scope::layer_norm(const std::string& module, Value x, float epsilon) const {
@@ -184,14 +214,22 @@ Value Scope::experts(const std::string& module, Value x, Value scores, size_t hi
                      Experts op) const {
   invariant(op.active <= scores.width(), "more experts are active than there are");
   op.first_weight = builder_->graph_.weights.size();
-  for (const WeightId id : {weight(module + ".0.gate_proj.weight", {hidden, x.width()}),
-                            weight(module + ".0.up_proj.weight", {hidden, x.width()}),
-                            weight(module + ".0.down_proj.weight", {x.width(), hidden})})
-    builder_->graph_.weights[id].copies = scores.width();
+  weight(module + ".0.gate_proj.weight", {hidden, x.width()});
+  weight(module + ".0.up_proj.weight", {hidden, x.width()});
+  weight(module + ".0.down_proj.weight", {x.width(), hidden});
+  if (op.has_biases) {
+    weight(module + ".0.gate_proj.bias", {hidden});
+    weight(module + ".0.up_proj.bias", {hidden});
+    weight(module + ".0.down_proj.bias", {x.width()});
+  }
+  for (size_t i = 0; i < op.weights_each(); ++i)
+    builder_->graph_.weights[op.first_weight + i].copies = scores.width();
   return builder_->add(op, {x.node, scores.node}, x.width());
 }
 
-std::vector<Scope> Builder::layers(const std::string& prefix, size_t count) {
+std::vector<Scope> Builder::layers(const std::string& prefix, size_t count, size_t borrowing) {
+  graph_.borrowing_layers = borrowing;
+  first_borrowing_ = count - borrowing;
   std::vector<Scope> scopes;
   scopes.reserve(count);
   for (size_t i = 0; i < count; ++i)
@@ -200,6 +238,7 @@ std::vector<Scope> Builder::layers(const std::string& prefix, size_t count) {
 }
 
 void Builder::enter(std::optional<size_t> layer) {
+  if (layer >= first_borrowing_) layer.reset();
   if (layer && layer != current_layer_) {
     invariant(*layer == graph_.layers.size(), "layers are built out of order");
     graph_.layers.push_back({.input = graph_.nodes.size() - 1, .begin = graph_.nodes.size()});
@@ -209,7 +248,9 @@ void Builder::enter(std::optional<size_t> layer) {
 
 Value Builder::add(Op op, std::vector<NodeId> inputs, size_t width) {
   for (const NodeId input : inputs) {
-    invariant(graph_.layers.empty() || input >= graph_.layers.back().input,
+    // What comes before the first layer can be computed again from a row's token.
+    invariant(graph_.layers.empty() || input >= graph_.layers.back().input ||
+                  input < graph_.layers[0].input,
               "a value other than the residual stream crosses into a layer");
   }
   graph_.nodes.push_back({std::move(op), std::move(inputs), width, current_layer_, current_step_});

@@ -52,9 +52,10 @@ Graph with_every_expert(Graph graph) {
     if (!op) continue;
     const size_t experts = graph.weights[op->gate(0)].copies;
     op->second_expert = graph.weights.size();
-    for (const WeightId id : {op->gate(0), op->up(0), op->down(0)}) graph.weights[id].copies = 1;
+    const WeightId end = op->first_weight + op->weights_each();
+    for (WeightId id = op->first_weight; id < end; ++id) graph.weights[id].copies = 1;
     for (size_t expert = 1; expert < experts; ++expert) {
-      for (const WeightId id : {op->gate(0), op->up(0), op->down(0)}) {
+      for (WeightId id = op->first_weight; id < end; ++id) {
         Weight weight = graph.weights[id];
         weight.name.replace(weight.name.rfind(".0."), 3, fmt::format(".{}.", expert));
         graph.weights.push_back(std::move(weight));

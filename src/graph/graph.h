@@ -37,8 +37,9 @@ struct Weight {
   size_t columns = 1;
   Format format = Format::f32;
   std::optional<size_t> layer;
-  bool stays_f32 = false;  // it is small, and rounding it would cost much
-  size_t copies = 1;       // the first expert's matrix stands for all, until with_every_expert()
+  bool stays_f32 = false;        // it is small, and rounding it would cost much
+  bool stays_quantised = false;  // it was trained in its format, so no other blocks would be better
+  size_t copies = 1;  // the first expert's matrix stands for all, until with_every_expert()
   std::optional<Share> share;
 
   // For a table. A token that another rank has gets any row.
@@ -102,7 +103,7 @@ struct RecurrentShape {
 };
 
 // Rows may enter or leave the graph at `begin` and at `after_store`. At both, all that they need
-// to carry is the value of `input`, the residual stream.
+// to carry is their tokens and the value of `input`, the residual stream.
 struct Layer {
   NodeId input;
   NodeId begin;
@@ -127,6 +128,11 @@ struct Graph {
   std::vector<Layer> layers;
   size_t trained_context = 0;
 
+  // So many more layers follow those, and attend to their caches. They store nothing, so like the
+  // head they run only for rows that want logits. Their nodes have no layer, but for an Attention,
+  // which has the lender's.
+  size_t borrowing_layers = 0;
+
   // For sparse prefill: rising layers that attend to all, and the default of --keep-mass.
   std::vector<size_t> drop_layers;
   double keep_mass = 1;
@@ -135,6 +141,7 @@ struct Graph {
   bool answers_elsewhere = false;  // an answer's rows run on a device with another arithmetic
 
   NodeId logits() const { return nodes.size() - 1; }
+  size_t depth() const { return layers.size() + borrowing_layers; }
   size_t vocabulary() const { return nodes.back().width; }
   size_t residual_width() const { return nodes[layers[0].input].width; }
 
@@ -156,6 +163,12 @@ struct Graph {
   // An answer's rows in the first so many slots get the bits that a prompt's would.
   size_t dense_slots() const;
 };
+
+// Whether it is the Attention of a layer that has no cache of its own.
+inline bool borrows(const Node& node) {
+  const auto* op = std::get_if<Attention>(&node.op);
+  return op && op->borrows;
+}
 
 // Its place in the graph's list, to which it is added if it is new.
 size_t rotary_id(Graph& graph, const Rotary& rotary);

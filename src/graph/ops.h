@@ -33,6 +33,11 @@ struct Scale {
   float factor;
 };
 
+// By a weight of one value.
+struct ScaleBy {
+  WeightId factor;
+};
+
 struct Add {};
 
 // Normalises each run of as many values as the weight has, and multiplies by offset + weight.
@@ -40,6 +45,12 @@ struct RmsNorm {
   WeightId weight;
   float epsilon;
   float offset;
+};
+
+// The same with no weight.
+struct UnitNorm {
+  size_t run;
+  float epsilon;
 };
 
 struct LayerNorm {
@@ -51,6 +62,7 @@ struct LayerNorm {
 struct Linear {
   WeightId weight;
   std::optional<WeightId> bias;
+  std::optional<float> cap;  // for the logits, which become cap * tanh(logit / cap)
 };
 
 // Each head of the input is multiplied by its own run of the weight's rows.
@@ -97,6 +109,8 @@ struct StoreKv {};
 // which narrows them.
 struct Attention {
   float scale;
+  std::optional<WeightId> sinks;  // for each head, the score of one more slot, whose value is zero
+  bool borrows = false;           // see Graph::borrowing_layers
 };
 
 // Once an index entry's slots are stored, writes for each KV head the negated least of its keys and
@@ -174,23 +188,37 @@ struct Experts {
     float scale;
   };
 
+  // In place of the activation: gate * sigmoid(slope * gate) * (up + 1), after the gate has been
+  // cut at `limit`, and up at that on both sides.
+  struct Clamping {
+    float limit;
+    float slope;
+  };
+
   // Across ranks it is two nodes. The first gives the chosen experts' hidden rows, the best first,
   // and the second takes those in place of the row.
   enum class Part : uint8_t { whole, hidden, output };
 
-  WeightId first_weight;  // each expert has a gate, an up and a down matrix, in that order
+  WeightId first_weight;  // each expert has a gate, an up and a down matrix, then their biases
   size_t active;
   bool renormalises;  // the weights of the active add up to one
   Activation activation;
   std::optional<Grouping> grouping;
+  std::optional<Clamping> clamping;
+  bool has_biases = false;
+  std::optional<WeightId> scales;         // a further factor on each expert's weight
   std::optional<WeightId> second_expert;  // set by with_every_expert()
   Part part = Part::whole;
 
+  size_t weights_each() const { return has_biases ? 6 : 3; }
   WeightId gate(size_t expert) const {
-    return expert == 0 ? first_weight : second_expert.value() + 3 * (expert - 1);
+    return expert == 0 ? first_weight : second_expert.value() + weights_each() * (expert - 1);
   }
   WeightId up(size_t expert) const { return gate(expert) + 1; }
   WeightId down(size_t expert) const { return gate(expert) + 2; }
+  Linear product(WeightId matrix) const {
+    return {matrix, has_biases ? std::optional(matrix + 3) : std::nullopt};
+  }
 };
 
 // Gives every rank the whole of a row, of which its input has this rank's columns.
@@ -200,8 +228,8 @@ struct Gather {
 };
 
 using Op =
-    std::variant<Embed, EmbedPosition, EmbedType, Scale, Add, RmsNorm, LayerNorm, Linear,
-                 HeadLinear, Rearrange, Activate, Gate, Rope, StoreKv, Attention, BoundKeys,
+    std::variant<Embed, EmbedPosition, EmbedType, Scale, ScaleBy, Add, RmsNorm, UnitNorm, LayerNorm,
+                 Linear, HeadLinear, Rearrange, Activate, Gate, Rope, StoreKv, Attention, BoundKeys,
                  PoolPage, StoreIndex, Pick, Convolve, DeltaRule, FastWeights, Experts, Gather>;
 
 // Such an op must see every row, whether or not its output is wanted.

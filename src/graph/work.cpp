@@ -65,60 +65,63 @@ RowWork row_work(const Graph& graph, const Node& node) {
     work.matrices.push_back({weight.format, static_cast<double>(copies * size_of(weight))});
   };
   std::visit(
-      Overloaded{
-          [&](const Linear& op) {
-            work.kind = node.layer ? OpKind::projections : OpKind::head;
-            multiplies_by(op.weight, 1);
-          },
-          [&](const Experts& op) {
-            const size_t experts = expert_count(graph, node);
-            work.kind = OpKind::experts;
-            work.used_share = static_cast<double>(op.active) / experts;
-            if (op.part != Experts::Part::output) {
-              for (const WeightId id : {op.gate(0), op.up(0)}) multiplies_by(id, experts);
-              work.values += 3.0 * op.active * graph.weights[op.up(0)].rows;
-            }
-            if (op.part != Experts::Part::hidden) {
-              multiplies_by(op.down(0), experts);
-              work.values += 3.0 * op.active * node.width;
-            }
-          },
-          [&](const Gather& op) {
-            const double ranks = op.shares.size();
-            work.kind = OpKind::gather;
-            work.sent_values =
-                (ranks - 1) * (op.by_token ? node.width / ranks : size_of(op.shares[0]));
-          },
-          [&](const HeadLinear& op) {
-            work.kind = OpKind::projections;
-            multiplies_by(op.weight, 1);
-          },
-          [&](const BoundKeys&) {
-            const KvShape& cache = graph.layers[*node.layer].cache;
-            work.values += cache.heads * cache.head_dim;
-          },
-          [&](const Attention&) { count_attention(graph, node, work); },
-          [&](const Pick& op) { count_scoring(graph, node, op, work); },
-          [&](const FastWeights& op) {
-            // Each weight meets a query and a key, and adds to its gradient.
-            const double weights = FastWeights::matrices * size_of(graph.weights[op.first_weight]);
-            work.kind = OpKind::recurrence;
-            work.state_values = 2 * weights;
-            work.recurrent_flops = 6 * weights;
-          },
-          [&](const Convolve& op) {
-            work.kind = OpKind::recurrence;
-            work.state_values = size_of(graph.weights[op.taps]);
-            work.recurrent_flops = 2 * work.state_values;
-          },
-          [&](const DeltaRule&) {
-            // Each value of the state decays, is recalled, is written and is read out.
-            work.kind = OpKind::recurrence;
-            work.state_values = node.width * graph.layers[*node.layer].recurrent->key_dim;
-            work.recurrent_flops = 7 * work.state_values;
-          },
-          [](const OneOf<Embed, EmbedPosition, EmbedType, Scale, Add, RmsNorm, LayerNorm, Rearrange,
-                         Activate, Gate, Rope, StoreKv, PoolPage, StoreIndex> auto&) {}},
+      Overloaded{[&](const Linear& op) {
+                   const bool is_inside = graph.weights[op.weight].layer ||
+                                          &node < &graph.nodes[graph.layers[0].begin];
+                   work.kind = is_inside ? OpKind::projections : OpKind::head;
+                   multiplies_by(op.weight, 1);
+                 },
+                 [&](const Experts& op) {
+                   const size_t experts = expert_count(graph, node);
+                   work.kind = OpKind::experts;
+                   work.used_share = static_cast<double>(op.active) / experts;
+                   if (op.part != Experts::Part::output) {
+                     for (const WeightId id : {op.gate(0), op.up(0)}) multiplies_by(id, experts);
+                     work.values += 3.0 * op.active * graph.weights[op.up(0)].rows;
+                   }
+                   if (op.part != Experts::Part::hidden) {
+                     multiplies_by(op.down(0), experts);
+                     work.values += 3.0 * op.active * node.width;
+                   }
+                 },
+                 [&](const Gather& op) {
+                   const double ranks = op.shares.size();
+                   work.kind = OpKind::gather;
+                   work.sent_values =
+                       (ranks - 1) * (op.by_token ? node.width / ranks : size_of(op.shares[0]));
+                 },
+                 [&](const HeadLinear& op) {
+                   work.kind = OpKind::projections;
+                   multiplies_by(op.weight, 1);
+                 },
+                 [&](const BoundKeys&) {
+                   const KvShape& cache = graph.layers[*node.layer].cache;
+                   work.values += cache.heads * cache.head_dim;
+                 },
+                 [&](const Attention&) { count_attention(graph, node, work); },
+                 [&](const Pick& op) { count_scoring(graph, node, op, work); },
+                 [&](const FastWeights& op) {
+                   // Each weight meets a query and a key, and adds to its gradient.
+                   const double weights =
+                       FastWeights::matrices * size_of(graph.weights[op.first_weight]);
+                   work.kind = OpKind::recurrence;
+                   work.state_values = 2 * weights;
+                   work.recurrent_flops = 6 * weights;
+                 },
+                 [&](const Convolve& op) {
+                   work.kind = OpKind::recurrence;
+                   work.state_values = size_of(graph.weights[op.taps]);
+                   work.recurrent_flops = 2 * work.state_values;
+                 },
+                 [&](const DeltaRule&) {
+                   // Each value of the state decays, is recalled, is written and is read out.
+                   work.kind = OpKind::recurrence;
+                   work.state_values = node.width * graph.layers[*node.layer].recurrent->key_dim;
+                   work.recurrent_flops = 7 * work.state_values;
+                 },
+                 [](const OneOf<Embed, EmbedPosition, EmbedType, Scale, ScaleBy, Add, RmsNorm,
+                                UnitNorm, LayerNorm, Rearrange, Activate, Gate, Rope, StoreKv,
+                                PoolPage, StoreIndex> auto&) {}},
       node.op);
   return work;
 }
@@ -126,16 +129,18 @@ RowWork row_work(const Graph& graph, const Node& node) {
 std::string op_name(const Graph& graph, const Node& node) {
   const auto module_of = [&](WeightId id) {
     const std::string module = graph.weights[id].name.substr(0, graph.weights[id].name.rfind('.'));
-    const size_t after_layer = module.find('.', module.find_first_of("0123456789"));
-    return node.layer ? module.substr(after_layer + 1) : "head";
+    if (!graph.weights[id].layer)
+      return &node < &graph.nodes[graph.layers[0].begin] ? module : "head";
+    return module.substr(module.find('.', module.find_first_of("0123456789")) + 1);
   };
   if (const auto* op = std::get_if<Linear>(&node.op)) return module_of(op->weight);
   if (const auto* op = std::get_if<HeadLinear>(&node.op)) return module_of(op->weight);
   constexpr std::array names = {
-      "embed",      "embed",    "embed",      "scale",        "add",       "rms_norm",
-      "layer_norm", "linear",   "linear",     "rearrange",    "activate",  "gate",
-      "rope",       "store_kv", "attention",  "bound_keys",   "pool_page", "store_index",
-      "pick",       "convolve", "delta_rule", "fast_weights", "experts",   "gather"};
+      "embed",     "embed",       "embed",      "scale",    "scale_by",   "add",
+      "rms_norm",  "unit_norm",   "layer_norm", "linear",   "linear",     "rearrange",
+      "activate",  "gate",        "rope",       "store_kv", "attention",  "bound_keys",
+      "pool_page", "store_index", "pick",       "convolve", "delta_rule", "fast_weights",
+      "experts",   "gather"};
   static_assert(names.size() == std::variant_size_v<Op>);
   return names.at(node.op.index());
 }
@@ -149,8 +154,10 @@ uint64_t parameter_count(const Graph& graph) {
 uint64_t active_parameter_count(const Graph& graph) {
   uint64_t count = parameter_count(graph);
   for (const Node& node : graph.nodes) {
-    if (const auto* op = std::get_if<Experts>(&node.op))
-      count -= 3 * (expert_count(graph, node) - op->active) * size_of(graph.weights[op->up(0)]);
+    const auto* op = std::get_if<Experts>(&node.op);
+    for (size_t i = 0; op && i < op->weights_each(); ++i)
+      count -=
+          (expert_count(graph, node) - op->active) * size_of(graph.weights[op->first_weight + i]);
   }
   return count;
 }

@@ -24,10 +24,14 @@ bool insert_pages(Graph& graph, size_t budget) {
     Layer& layer = graph.layers[i];
     if (!layer.attends_to_all() || layer.index) continue;
     layer.index = {layer.cache.heads, 2 * layer.cache.head_dim, entry_slots};
-    Inserter insert(graph, i, layer.after_store);
-    insert.add(MemoryStep::prepare, BoundKeys{}, {}, 0);
-    const NodeId picks = insert.add(MemoryStep::score, pick, {insert.following().inputs[0]}, 0);
-    insert.following().inputs.push_back(picks);
+    Inserter(graph, i, layer.after_store).add(MemoryStep::prepare, BoundKeys{}, {}, 0);
+    for (NodeId id = graph.nodes.size(); id-- > layer.after_store;) {
+      if (graph.nodes[id].layer != i || !std::holds_alternative<Attention>(graph.nodes[id].op))
+        continue;
+      Inserter insert(graph, i, id);
+      const NodeId picks = insert.add(MemoryStep::score, pick, {insert.following().inputs[0]}, 0);
+      insert.following().inputs.push_back(picks);
+    }
     inserted = true;
   }
   return inserted;

@@ -41,7 +41,7 @@ Graph bert(const Config& stored) {
     const Value q = layer.linear("attention.self.query", x, width, bias);
     const Value k = layer.linear("attention.self.key", x, width, bias);
     const Value v = layer.linear("attention.self.value", x, width, bias);
-    add_and_norm("attention.output", attend(q, k, v, cache, scale));
+    add_and_norm("attention.output", attend(q, k, v, cache, {scale}));
     add_and_norm("output", activate(Activation::gelu_erf,
                                     layer.linear("intermediate.dense", x, mlp_width, bias)));
   }

@@ -44,8 +44,9 @@ Value self_attention(const Scope& layer, const Decoder& decoder, Value x, const 
   }
   q = rope(rotary, q, head_dim);
   k = rope(rotary, k, head_dim);
-  Value mixed = attend(q, k, v, {decoder.kv_heads, head_dim, options.window},
-                       options.scale.value_or(1 / std::sqrt(static_cast<float>(head_dim))));
+  Attention op{options.scale.value_or(1 / std::sqrt(static_cast<float>(head_dim)))};
+  if (options.sinks) op.sinks = layer.weight("self_attn.sinks", {decoder.heads});
+  Value mixed = attend(q, k, v, {decoder.kv_heads, head_dim, options.window}, op);
   if (gates) mixed = gate(Activation::sigmoid, *gates, mixed);
   return layer.linear("self_attn.o_proj", mixed, decoder.width, options.output_bias);
 }

@@ -38,6 +38,7 @@ struct AttentionOptions {
   bool output_bias = false;
   bool qk_norm = false;
   bool gated = false;  // a sigmoid of the input scales the result
+  bool sinks = false;
   std::optional<size_t> window;
   std::optional<float> scale;  // 1 / sqrt(head_dim) unless given
 };

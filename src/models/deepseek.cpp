@@ -50,7 +50,7 @@ class LatentAttention {
     const auto scale =
         static_cast<float>(score_growth(rope_parameters(config_)) / std::sqrt(plain_ + turned_));
     const Value mixed =
-        attend(queries, key, key, {1, key.width()}, scale, indexer(layer, x, small_query));
+        attend(queries, key, key, {1, key.width()}, {scale}, indexer(layer, x, small_query));
     const Value values =
         layer.head_linear("self_attn.v_b_proj", part(heads_, mixed, turned_, latent_), heads_,
                           config_.count("v_head_dim", 1, max_head_dim));

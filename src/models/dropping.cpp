@@ -29,8 +29,12 @@ constexpr Measured measured[] = {
 }  // namespace
 
 std::vector<size_t> full_layers(const Graph& graph) {
+  size_t end = graph.layers.size();
+  for (const Node& node : graph.nodes) {
+    if (borrows(node)) end = std::min(end, *node.layer + 1);
+  }
   std::vector<size_t> layers;
-  for (size_t i = 0; i < graph.layers.size(); ++i) {
+  for (size_t i = 0; i < end; ++i) {
     const Layer& layer = graph.layers[i];
     if (layer.attends_to_all() && !layer.cache.looks_ahead && !layer.index) layers.push_back(i);
   }
@@ -66,7 +70,8 @@ void set_drop_layers(Graph& graph, std::span<const size_t> layers) {
     fail("This model has no layer that attends to the whole prompt. Leave out --drop-layers.");
   for (const size_t layer : layers) {
     if (std::ranges::binary_search(allowed, layer)) continue;
-    fail("--drop-layers cannot have {}. The layers that attend to the whole prompt are {}.", layer,
+    fail("--drop-layers cannot have {}. The layers that attend to the whole prompt{} are {}.",
+         layer, graph.borrowing_layers > 0 ? " before any shares its cache" : "",
          allowed.size() == graph.layers.size() ? fmt::format("0 to {}", allowed.back())
                                                : fmt::to_string(fmt::join(allowed, ", ")));
   }

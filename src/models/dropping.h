@@ -13,7 +13,8 @@ struct Dropping {
   double keep_mass;
 };
 
-// Those that attend to the whole prompt.
+// Those that attend to the whole prompt, up to the first that lends its cache: a row that waits at
+// a later one has lost its place in the lender.
 std::vector<size_t> full_layers(const Graph& graph);
 
 // The family's, unless better ones have been measured for this very model.

@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <set>
 
 #include "models/dropping.h"
@@ -25,7 +26,12 @@ constexpr Family families[] = {
     {"deepseek_v32", deepseek_v32, {}},
     {"gemma3", gemma3, window_hybrid},
     {"gemma3_text", gemma3, window_hybrid},
+    {"gemma4", gemma4, window_hybrid},
+    {"gemma4_text", gemma4, window_hybrid},
+    {"gemma4_unified", gemma4_unified, window_hybrid},
+    {"gemma4_unified_text", gemma4_unified, window_hybrid},
     {"gpt2", gpt2, full_attention},
+    {"gpt_oss", gpt_oss, window_hybrid},
     {"llama", llama, full_attention},
     {"mistral", mistral, full_attention},
     {"qwen2", qwen2, full_attention},
@@ -45,12 +51,13 @@ Graph build_graph(const Config& config) {
   for (const Family& family : families) {
     known.insert(family.model_type);
     if (family.model_type != config.text("model_type")) continue;
-    if (config.has("quantization_config")) {
-      config.refuse(
-          "quantization_config",
-          "Sluice reads only unquantised safetensors. Use the original model or a GGUF file");
-    }
     Graph graph = family.build(config);
+    if (config.has("quantization_config") &&
+        std::ranges::none_of(graph.weights, &Weight::stays_quantised)) {
+      config.refuse("quantization_config",
+                    "Sluice reads only unquantised safetensors, and gpt-oss in MXFP4. Use the "
+                    "original model or a GGUF file");
+    }
     set_dropping(graph, family.dropping);
     return graph;
   }

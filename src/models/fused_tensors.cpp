@@ -53,33 +53,106 @@ class Splitter {
         .stored = stored, .runs = {{key_dim, stride - key_dim, heads, stride}}};
   }
 
-  void experts(size_t count, size_t hidden, size_t width) {
-    const auto split = [&](const std::string& stack, size_t rows, size_t columns,
-                           const std::vector<std::string>& parts) {
-      const size_t each = parts.size() * rows;
-      for (const std::string suffix : {"", ".weight"}) {
-        const std::string name = fmt::format("mlp.experts.{}{}", stack, suffix);
-        if (!reshape(name, {count, each, columns}, {count * each, columns})) continue;
-        const auto stacked = take(name, count * each);
-        for (size_t i = 0; i < count * parts.size(); ++i) {
-          add(fmt::format("mlp.experts.{}.{}.weight", i / parts.size(), parts[i % parts.size()]),
-              stacked, {{i * rows, rows}});
-        }
+  // `module` is the experts' own, with its dot.
+  void experts(const std::string& module, size_t count, size_t hidden, size_t width) {
+    const std::vector<std::string> gate_and_up = {"gate_proj", "up_proj"};
+    const bool interleaves = tensors_.contains(prefix_ + module + "gate_up_proj_bias");
+    for (const Stack& stack : {Stack{module, "gate_up_proj", gate_and_up, count, hidden, width},
+                               Stack{module, "gate_proj", {"gate_proj"}, count, hidden, width},
+                               Stack{module, "up_proj", {"up_proj"}, count, hidden, width},
+                               Stack{module, "down_proj", {"down_proj"}, count, width, hidden}}) {
+      if (interleaves) {
+        interleaved_experts(stack);
+      } else {
+        for (const char* suffix : {"", ".weight"})
+          split(stack, suffix, ".weight", {stack.columns}, false);
+        split(stack, ".bias", ".bias", {}, false);
       }
-    };
-    split("gate_up_proj", hidden, width, {"gate_proj", "up_proj"});
-    split("gate_proj", hidden, width, {"gate_proj"});
-    split("up_proj", hidden, width, {"up_proj"});
-    split("down_proj", width, hidden, {"down_proj"});
+    }
     reshape("mlp.shared_expert_gate.weight", {width}, {1, width});
   }
 
  private:
-  bool reshape(const std::string& name, const std::vector<size_t>& from, std::vector<size_t> to) {
+  // All experts' matrices of one kind, or of two.
+  struct Stack {
+    std::string module;
+    std::string name;
+    std::vector<std::string> parts;
+    size_t count;
+    size_t rows;
+    size_t columns;
+
+    size_t rows_each() const { return parts.size() * rows; }
+    std::string part_name(size_t expert, size_t part, std::string_view suffix) const {
+      return fmt::format("{}{}.{}{}", module, expert, parts[part], suffix);
+    }
+  };
+
+  // `row` is the shape of a row, which for a bias is empty.
+  void split(const Stack& stack, const std::string& stored_suffix, std::string_view suffix,
+             const std::vector<size_t>& row, bool interleaves) {
+    const std::string name = stack.module + stack.name + stored_suffix;
+    const size_t parts = stack.parts.size();
+    std::vector<size_t> from = {stack.count, stack.rows_each()};
+    std::vector<size_t> to = {stack.count * stack.rows_each()};
+    for (std::vector<size_t>* shape : {&from, &to})
+      shape->insert(shape->end(), row.begin(), row.end());
+    if (!reshape(name, from, to)) return;
+    const auto stacked = take(name, to[0]);
+    for (size_t i = 0; i < stack.count * parts; ++i) {
+      add(stack.part_name(i / parts, i % parts, suffix), stacked,
+          {interleaves ? RowRuns{i / parts * stack.rows_each() + i % parts, 1, stack.rows, parts}
+                       : RowRuns{i * stack.rows, stack.rows}});
+    }
+  }
+
+  // gpt-oss's safetensors alternate the rows of gate and up. A matrix is inputs by outputs, unless
+  // it is MXFP4.
+  void interleaved_experts(const Stack& stack) {
+    const std::string name = stack.module + stack.name;
+    split(stack, "_bias", ".bias", {}, true);
+    join_mxfp4(name, {stack.count, stack.rows_each(), stack.columns});
+    split(stack, "_blocks", ".weight", {stack.columns}, true);
+
+    const std::vector shape = {stack.count, stack.columns, stack.rows_each()};
+    const CheckpointTensor* floats = find(name, shape);
+    if (!floats || !floats->stored.format) return;
+    StoredTensor stored = floats->stored;
+    stored.shape = {stack.rows_each(), stack.columns};
+    for (size_t expert = 0; expert < stack.count; ++expert, stored.offset += stored_bytes(stored)) {
+      for (size_t part = 0; part < stack.parts.size(); ++part) {
+        tensors_[prefix_ + stack.part_name(expert, part, ".weight")] = {
+            .stored = stored,
+            .transposed = true,
+            .runs = {{part, 1, stack.rows, stack.parts.size()}}};
+      }
+    }
+  }
+
+  void join_mxfp4(const std::string& name, const std::vector<size_t>& shape) {
+    const size_t block = traits(Format::mxfp4).block_values;
+    CheckpointTensor* nibbles =
+        find(name + "_blocks", {shape[0], shape[1], shape[2] / block, block / 2});
+    const CheckpointTensor* exponents =
+        find(name + "_scales", {shape[0], shape[1], shape[2] / block});
+    if (!nibbles || !exponents || shape[2] % block != 0 || nibbles->stored.type != "U8" ||
+        exponents->stored.type != "U8")
+      return;
+    nibbles->stored.format = Format::mxfp4;
+    nibbles->stored.shape = shape;
+    nibbles->exponents = exponents->stored;
+  }
+
+  CheckpointTensor* find(const std::string& name, const std::vector<size_t>& shape) {
     const auto found = tensors_.find(prefix_ + name);
-    if (found == tensors_.end() || found->second.stored.shape != from) return false;
-    found->second.stored.shape = std::move(to);
-    return true;
+    return found != tensors_.end() && found->second.stored.shape == shape ? &found->second
+                                                                          : nullptr;
+  }
+
+  bool reshape(const std::string& name, const std::vector<size_t>& from, std::vector<size_t> to) {
+    CheckpointTensor* tensor = find(name, from);
+    if (tensor) tensor->stored.shape = std::move(to);
+    return tensor != nullptr;
   }
 
   std::optional<CheckpointTensor> take(const std::string& name, size_t rows) {
@@ -92,7 +165,9 @@ class Splitter {
 
   void add(const std::string& name, const std::optional<CheckpointTensor>& fused,
            std::vector<RowRuns> runs) {
-    if (fused) tensors_[prefix_ + name] = {.stored = fused->stored, .runs = std::move(runs)};
+    if (fused)
+      tensors_[prefix_ + name] = {
+          .stored = fused->stored, .runs = std::move(runs), .exponents = fused->exponents};
   }
 
   Tensors& tensors_;
@@ -103,13 +178,17 @@ class Splitter {
 
 Tensors with_fused_tensors_split(Tensors tensors, const Graph& graph) {
   for (const Node& node : graph.nodes) {
+    if (const auto* op = std::get_if<Experts>(&node.op)) {
+      const Weight& up = graph.weights[op->up(0)];
+      const size_t start = fmt::formatted_size("layers.{}.", *up.layer);
+      Splitter(tensors, *up.layer)
+          .experts(up.name.substr(start, up.name.rfind("0.up_proj") - start),
+                   graph.nodes[node.inputs[1]].width, up.rows, node.width);
+    }
     if (!node.layer) continue;
     const Layer& layer = graph.layers[*node.layer];
     Splitter splitter(tensors, *node.layer);
-    if (const auto* op = std::get_if<Experts>(&node.op)) {
-      splitter.experts(graph.nodes[node.inputs[1]].width, graph.weights[op->up(0)].rows,
-                       node.width);
-    } else if (std::holds_alternative<DeltaRule>(node.op)) {
+    if (std::holds_alternative<DeltaRule>(node.op)) {
       splitter.linear_attention(*layer.recurrent);
     } else if (const auto* heads = std::get_if<HeadLinear>(&node.op);
                heads && graph.weights[heads->weight].name.ends_with(".k_b_proj.weight")) {

@@ -33,7 +33,8 @@ Graph gpt2(const Config& stored) {
   for (const Scope& layer : b.layers("h", config.count("n_layer", 1, max_layers))) {
     const auto qkv =
         layer.split_linear("attn.c_attn", layer.layer_norm("ln_1", x, epsilon), 3, width, bias);
-    x = x + layer.linear("attn.c_proj", attend(qkv[0], qkv[1], qkv[2], cache, scale), width, bias);
+    x = x +
+        layer.linear("attn.c_proj", attend(qkv[0], qkv[1], qkv[2], cache, {scale}), width, bias);
     const Value up =
         layer.linear("mlp.c_fc", layer.layer_norm("ln_2", x, epsilon), mlp_width, bias);
     x = x + layer.linear("mlp.c_proj", activate(activation, up), width, bias);

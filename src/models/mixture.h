@@ -5,7 +5,7 @@
 
 namespace sluice {
 
-// In all layers together. Each is three weights of the graph.
+// In all layers together. Each is three or six weights of the graph.
 constexpr size_t max_experts = size_t{1} << 17;
 
 // Qwen's mixture of experts, which stands in for the MLP of some layers or of all.

@@ -74,6 +74,17 @@ void scale_yarn(const Config& parameters, double theta, size_t max_positions, Ro
   rotary.scale = static_cast<float>(yarn_magnitude(parameters, factor));
 }
 
+void stop_slow_pairs(const Config& parameters, Rotary& rotary) {
+  const double turned =
+      parameters.positive_or("partial_rotary_factor", 1) * rotary.frequencies.size();
+  if (turned > rotary.frequencies.size())
+    parameters.refuse("partial_rotary_factor", "it cannot be above 1");
+  for (size_t i = 0; i < rotary.frequencies.size(); ++i) {
+    float& frequency = rotary.frequencies[i];
+    frequency = i + 1 <= turned ? slowed(frequency, parameters.positive_or("factor", 1), 1) : 0;
+  }
+}
+
 void divide_frequencies(const Config& parameters, Rotary& rotary) {
   const std::vector<double> divisors = parameters.positives("frequency_divisors");
   if (divisors.size() != rotary.frequencies.size()) {
@@ -94,7 +105,8 @@ Config rope_parameters(const Config& config) {
 }
 
 Rotary make_rotary(const Config& parameters, double theta, size_t head_dim, size_t max_positions) {
-  parameters.refuse_unless("partial_rotary_factor", "1");
+  const std::string type = type_of(parameters);
+  if (type != "proportional") parameters.refuse_unless("partial_rotary_factor", "1");
   for (const char* key : {"mrope_section", "llama_4_scaling_beta", "full_attention"}) {
     parameters.refuse_unless(key, "null");
   }
@@ -109,7 +121,6 @@ Rotary make_rotary(const Config& parameters, double theta, size_t head_dim, size
     rotary.frequencies.push_back(1 / static_cast<float>(std::pow(theta, double{exponent})));
   }
 
-  const std::string type = type_of(parameters);
   if (type == "linear") {
     for (float& frequency : rotary.frequencies)
       frequency = slowed(frequency, parameters.positive("factor"), 1);
@@ -117,9 +128,11 @@ Rotary make_rotary(const Config& parameters, double theta, size_t head_dim, size
     scale_llama3(parameters, original_context(parameters, max_positions), rotary);
   } else if (type == "yarn") {
     scale_yarn(parameters, theta, max_positions, rotary);
+  } else if (type == "proportional") {
+    stop_slow_pairs(parameters, rotary);
   } else if (type != "default") {
     parameters.refuse(type_key(parameters),
-                      "Sluice's RoPE types are default, linear, llama3 and yarn");
+                      "Sluice's RoPE types are default, linear, llama3, yarn and proportional");
   }
   if (parameters.has("frequency_divisors")) divide_frequencies(parameters, rotary);
   if (!std::ranges::all_of(rotary.frequencies, [](float frequency) { return frequency <= 1024; })) {

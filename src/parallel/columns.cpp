@@ -24,8 +24,11 @@ std::optional<size_t> separate_heads(const Graph& graph, const Node& node) {
   using Count = std::optional<size_t>;
   return std::visit(
       Overloaded{
-          [&](const OneOf<Scale, Add, Activate, Gate> auto&) -> Count { return node.width; },
+          [&](const OneOf<Scale, ScaleBy, Add, Activate, Gate> auto&) -> Count {
+            return node.width;
+          },
           [&](const RmsNorm& op) -> Count { return node.width / graph.weights[op.weight].rows; },
+          [&](const UnitNorm& op) -> Count { return node.width / op.run; },
           [&](const Rope& op) -> Count { return node.width / op.head_dim; },
           [](const OneOf<HeadLinear, Rearrange> auto& op) -> Count { return op.heads; },
           [](const OneOf<Embed, EmbedPosition, EmbedType, LayerNorm, Linear, StoreKv, Attention,
@@ -97,8 +100,9 @@ class Chooser {
     if (const auto* op = std::get_if<Linear>(&node.op))
       return !graph_.weights[op->weight].stays_f32;
     const auto is_only_ours = [&](NodeId input) { return readers_[input] == 1; };
-    return is<Experts>(node) || (node.layer && is<Add, Activate, Gate>(node) &&
-                                 std::ranges::all_of(node.inputs, is_only_ours));
+    return is<Experts>(node) ||
+           (&node >= &graph_.nodes[graph_.layers[0].begin] && is<Add, Activate, Gate>(node) &&
+            std::ranges::all_of(node.inputs, is_only_ours));
   }
 
   Split covering(const Node& node, const Split& wanted) const {

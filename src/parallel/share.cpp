@@ -81,9 +81,15 @@ class Narrower {
     own.op = Gather{tokens, true};
   }
 
-  void narrow(const Linear& op, Node&) {
-    keep_rows(op.weight, computed());
-    if (op.bias) keep_rows(*op.bias, computed());
+  void keep_outputs(const Linear& op, const Runs& outputs) {
+    keep_rows(op.weight, outputs);
+    if (op.bias) keep_rows(*op.bias, outputs);
+  }
+
+  void narrow(const Linear& op, Node&) { keep_outputs(op, computed()); }
+
+  void narrow(const Attention& op, Node& own) {
+    if (op.sinks) keep_rows(*op.sinks, columns_.heads[*own.layer]->members[rank_]);
   }
 
   void narrow(HeadLinear& op, Node& own) {
@@ -105,9 +111,9 @@ class Narrower {
     const Split hidden = even(width, ranks_);
     const size_t listed = op.second_expert ? whole_.nodes[node().inputs[1]].width : 1;
     for (size_t expert = 0; expert < listed; ++expert) {
-      keep_rows(op.gate(expert), hidden[rank_]);
-      keep_rows(op.up(expert), hidden[rank_]);
-      keep_rows(op.down(expert), computed());
+      keep_outputs(op.product(op.gate(expert)), hidden[rank_]);
+      keep_outputs(op.product(op.up(expert)), hidden[rank_]);
+      keep_outputs(op.product(op.down(expert)), computed());
     }
     if (is_whole(hidden, width)) return;
     Split of_choices(ranks_);
@@ -119,9 +125,9 @@ class Narrower {
     op.part = Experts::Part::output;
   }
 
-  void narrow(const OneOf<EmbedPosition, EmbedType, Scale, Add, RmsNorm, LayerNorm, Activate, Gate,
-                          Rope, StoreKv, Attention, BoundKeys, PoolPage, StoreIndex, Pick,
-                          FastWeights, Gather> auto&,
+  void narrow(const OneOf<EmbedPosition, EmbedType, Scale, ScaleBy, Add, RmsNorm, UnitNorm,
+                          LayerNorm, Activate, Gate, Rope, StoreKv, BoundKeys, PoolPage, StoreIndex,
+                          Pick, FastWeights, Gather> auto&,
               Node&) {}
 
   void narrow(Layer& layer, const std::optional<HeadSplit>& split) {

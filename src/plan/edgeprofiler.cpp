@@ -44,7 +44,7 @@ Hardware::Peaks implied_peaks(const Hardware& hardware) {
 }  // namespace
 
 PaperEstimate edgeprofiler(const Graph& graph, const Hardware& hardware, size_t sequence) {
-  const double layers = graph.layers.size();
+  const double layers = graph.depth();
   const double width = graph.residual_width();
   const double hidden = feed_forward_width(graph);
   const double element = element_bytes(graph);

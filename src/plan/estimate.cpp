@@ -43,6 +43,9 @@ Passage passage_at(const Graph& graph, const Job& job, NodeId id) {
 
 Phase prefill(const Graph& graph, const Hardware& hardware, const Job& job, size_t chunk) {
   const Demand demand = prompt_demand(graph);
+  // A typical engine takes every row through the layers that store nothing.
+  const auto last_borrower = std::find_if(graph.nodes.rbegin(), graph.nodes.rend(), borrows);
+  const NodeId first_sparing = hardware.describes_sluice ? 0 : graph.nodes.rend() - last_borrower;
   Phase phase;
   for (NodeId id = 0; id < graph.nodes.size(); ++id) {
     const Node& node = graph.nodes[id];
@@ -55,7 +58,7 @@ Phase prefill(const Graph& graph, const Hardware& hardware, const Job& job, size
       phase.add(work.kind, cost_in(job, work, step, hardware), steps * job.batch);
     };
     if (demand.rows(id, 0) == 0) continue;
-    if (demand.rows(id, 0) == 1) {
+    if (demand.rows(id, 0) == 1 && id >= first_sparing) {
       run(1, 1, slots - 1);
       continue;
     }

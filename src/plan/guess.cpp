@@ -42,7 +42,8 @@ Hardware guessed_cpu(std::string_view isa, size_t threads) {
                     .convert = FormatRates(1e9 * cores, 2e8 * cores),
                     .idle_power = 15,
                     .load_power = 15 + 8 * cores};
-  hardware.compute[Format::q8_0] = core.eight_bits * cores;
+  for (const Format format : {Format::q8_0, Format::iq4_nl, Format::iq4_xs})
+    hardware.compute[format] = core.eight_bits * cores;
   return hardware;
 }
 

@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
+#include "plan/alike_formats.h"
 #include "plan/units.h"
 
 namespace sluice::plan {
@@ -98,6 +99,9 @@ class Fields {
     FormatRates rates(inner.number("float", unit, 0), inner.number("quantised", unit, 0));
     for (const Format format : all_formats) {
       const std::string name(traits(format).name);
+      for (const auto& [untimed, like] : alike_formats) {
+        if (untimed == format && value->contains(traits(like).name)) rates[format] = rates[like];
+      }
       rates[format] = inner.number(name, unit, rates[format]);
       if (rates[format] == 0 && fallback) rates[format] = (*fallback)[format];
       if (rates[format] == 0) inner.miss(is_quantised(format) ? "quantised" : "float", unit);

@@ -49,8 +49,8 @@ enum class Glimpse : uint8_t {
 
 // Rows of one sequence that run through the same nodes.
 //
-// Rows that begin at node 0 enter as tokens, and others from `held_in`. Rows that end before the
-// last node leave into `held_out`. Inside the graph, both ends are a layer's `begin` or its
+// Rows that begin at node 0 enter as tokens, and others also from `held_in`. Rows that end before
+// the last node leave into `held_out`. Inside the graph, both ends are a layer's `begin` or its
 // `after_store`.
 //
 // Rows that are `weighed` begin at a layer's `after_store` and end with its attention. They leave

@@ -60,7 +60,13 @@ Demand::Demand(const Graph& graph, const Batch& batch)
         wanted(id) = std::min<size_t>(wanted(id), group.picking_rows);
       for (const NodeId input : node.inputs) wanted(input) = std::max(wanted(input), wanted(id));
     }
-    if (first > 0) wanted(first - 1) = 0;  // loaded, not computed
+    if (first == 0) continue;
+    wanted(first - 1) = 0;  // loaded, not computed
+    for (NodeId id = graph.layers[0].input; id-- > 0;) {
+      for (const NodeId input : graph.nodes[id].inputs)
+        wanted(input) = std::max(wanted(input), wanted(id));
+    }
+    invariant(wanted(0) == 0 || group.tokens.size() == group.rows(), "a held row has no token");
   }
 }
 

@@ -31,6 +31,14 @@ double activated(Activation activation, double x) {
   return x / 2 * (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (x + 0.044715 * x * x * x)));
 }
 
+double gated(const Experts& op, double gate, double up) {
+  if (!op.clamping) return activated(op.activation, gate) * up;
+  const double limit = op.clamping->limit;
+  gate = std::min(gate, limit);
+  return gate * activated(Activation::sigmoid, op.clamping->slope * gate) *
+         (std::clamp(up, -limit, limit) + 1);
+}
+
 template <class Element>
 Row make_row(size_t width, Element element) {
   Row row(width);
@@ -81,13 +89,27 @@ struct Evaluator {
   Row operator()(const EmbedPosition& op) const { return look_up(op.table, group.positions[row]); }
 
   // These are tested against PyTorch and NumPy instead.
-  Row operator()(const OneOf<EmbedType, HeadLinear, Rearrange, BoundKeys, PoolPage, StoreIndex,
-                             Pick, FastWeights, Gather> auto&) const {
+  Row operator()(const OneOf<EmbedType, HeadLinear, BoundKeys, PoolPage, StoreIndex, Pick,
+                             FastWeights, Gather> auto&) const {
     throw std::logic_error("the reference executor has no " + op_name(store.graph, node));
   }
 
   Row operator()(const Scale& op) const {
     return make_row(node.width, [&](size_t i) { return input()[i] * op.factor; });
+  }
+
+  Row operator()(const ScaleBy& op) const { return (*this)(Scale{store.weights[op.factor][0]}); }
+
+  Row operator()(const Rearrange& op) const {
+    Row out;
+    for (size_t head = 0; head < op.heads; ++head) {
+      for (const auto& [source, first, count, stride] : op.runs) {
+        const Row& from = input(source);
+        for (size_t i = 0; i < count; ++i)
+          out.push_back(from[head * from.size() / op.heads + first + i * stride]);
+      }
+    }
+    return out;
   }
 
   Row operator()(const Add&) const {
@@ -104,16 +126,21 @@ struct Evaluator {
     });
   }
 
-  Row operator()(const RmsNorm& op) const {
-    const std::vector<float>& weight = store.weights[op.weight];
+  Row operator()(const UnitNorm& op) const {
     Row out = input();
-    for (double* x = out.data(); x < out.data() + out.size(); x += weight.size()) {
-      const double mean_square = std::inner_product(x, x + weight.size(), x, 0.0) / weight.size();
-      for (size_t i = 0; i < weight.size(); ++i) {
-        x[i] *= (double{op.offset} + weight[i]) / std::sqrt(mean_square + op.epsilon);
-      }
+    for (double* x = out.data(); x < out.data() + out.size(); x += op.run) {
+      const double mean_square = std::inner_product(x, x + op.run, x, 0.0) / op.run;
+      for (size_t i = 0; i < op.run; ++i) x[i] /= std::sqrt(mean_square + op.epsilon);
     }
     return out;
+  }
+
+  Row operator()(const RmsNorm& op) const {
+    const std::vector<float>& weight = store.weights[op.weight];
+    const Row unit = (*this)(UnitNorm{weight.size(), op.epsilon});
+    return make_row(node.width, [&](size_t i) {
+      return unit[i] * (double{op.offset} + weight[i % weight.size()]);
+    });
   }
 
   Row operator()(const LayerNorm& op) const {
@@ -126,17 +153,16 @@ struct Evaluator {
     });
   }
 
-  Row product(WeightId weight, const Row& x) const {
-    return make_row(store.graph.weights[weight].rows, [&](size_t i) {
-      return std::inner_product(x.begin(), x.end(), &store.weights[weight][i * x.size()], 0.0);
+  Row product(const Linear& op, const Row& x) const {
+    return make_row(store.graph.weights[op.weight].rows, [&](size_t i) {
+      const double sum =
+          std::inner_product(x.begin(), x.end(), &store.weights[op.weight][i * x.size()],
+                             op.bias ? double{store.weights[*op.bias][i]} : 0);
+      return op.cap ? *op.cap * std::tanh(sum / *op.cap) : sum;
     });
   }
 
-  Row operator()(const Linear& op) const {
-    Row out = product(op.weight, input());
-    for (size_t i = 0; op.bias && i < out.size(); ++i) out[i] += store.weights[*op.bias][i];
-    return out;
-  }
+  Row operator()(const Linear& op) const { return product(op, input()); }
 
   Row operator()(const Rope& op) const {
     const Rotary& rotary = store.graph.rotaries[op.rotary];
@@ -177,7 +203,9 @@ struct Evaluator {
       });
       const double top = std::ranges::max(scores);
       const Row shares = make_row(seen.size(), [&](size_t s) { return std::exp(scores[s] - top); });
-      const double total = std::accumulate(shares.begin(), shares.end(), 0.0);
+      const double total =
+          std::accumulate(shares.begin(), shares.end(),
+                          op.sinks ? std::exp(store.weights[*op.sinks][head] - top) : 0);
       Row by_page(table.end());
       for (size_t s = 0; s < seen.size(); ++s) {
         by_page[(shape.first_visible(slots[row]) + s) / page_slots] += shares[s] / total;
@@ -247,11 +275,14 @@ struct Evaluator {
       total += weight(rank);
     Row out(node.width);
     for (size_t rank = 0; rank < op.active; ++rank) {
-      const Row gates = product(op.gate(ranked[rank]), input());
-      Row hidden = product(op.up(ranked[rank]), input());
-      for (size_t i = 0; i < hidden.size(); ++i) hidden[i] *= activated(op.activation, gates[i]);
-      const Row result = product(op.down(ranked[rank]), hidden);
-      for (size_t i = 0; i < out.size(); ++i) out[i] += weight(rank) / total * result[i];
+      const size_t expert = ranked[rank];
+      const Row gates = product(op.product(op.gate(expert)), input());
+      Row hidden = product(op.product(op.up(expert)), input());
+      for (size_t i = 0; i < hidden.size(); ++i) hidden[i] = gated(op, gates[i], hidden[i]);
+      const Row result = product(op.product(op.down(expert)), hidden);
+      const double share =
+          weight(rank) / total * (op.scales ? store.weights[*op.scales][expert] : 1);
+      for (size_t i = 0; i < out.size(); ++i) out[i] += share * result[i];
     }
     return out;
   }

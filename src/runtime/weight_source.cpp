@@ -11,7 +11,11 @@ namespace sluice {
 
 std::vector<std::string> weight_files(const Tensors& tensors, const Graph& graph) {
   std::set<std::string> files;
-  for (const Weight& weight : graph.weights) files.insert(tensors.at(weight.name).stored.file);
+  for (const Weight& weight : graph.weights) {
+    const CheckpointTensor& tensor = tensors.at(weight.name);
+    files.insert(tensor.stored.file);
+    if (tensor.exponents) files.insert(tensor.exponents->file);
+  }
   return {files.begin(), files.end()};
 }
 
@@ -25,16 +29,15 @@ CheckpointWeights::CheckpointWeights(Repository& repository, const Tensors& tens
 void CheckpointWeights::read(const Weight& weight, size_t first_row,
                              std::span<std::byte> into) const {
   const CheckpointTensor& tensor = tensors_.at(weight.name);
-  const File& file = files_.at(tensor.stored.file);
   const Format from = tensor.stored.format.value();
   const size_t stride = row_bytes(weight.format, weight.columns);
   const size_t rows = into.size() / stride;
   first_row += weight.first_row;
-  if (from == weight.format) return read_rows(file, tensor, first_row, rows, into.data());
+  if (from == weight.format) return read_rows(files_, tensor, first_row, rows, into.data());
 
   const size_t stored_stride = row_bytes(from, weight.columns);
   const auto stored = std::make_unique_for_overwrite<std::byte[]>(rows * stored_stride);
-  read_rows(file, tensor, first_row, rows, stored.get());
+  read_rows(files_, tensor, first_row, rows, stored.get());
   std::vector<float> values(weight.columns);
   for (size_t row = 0; row < rows; ++row) {
     decode(from, stored.get() + row * stored_stride, values);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <span>
 
 #include "formats/checkpoint.h"
@@ -26,7 +25,7 @@ class CheckpointWeights final : public WeightSource {
 
  private:
   Tensors tensors_;
-  std::map<std::string, File> files_;
+  OpenFiles files_;
 };
 
 // Seeded weights of a usual size, for timing a shape.

@@ -132,7 +132,9 @@ struct Tokenizer::Tables {
   std::vector<bool> control;
 };
 
-Tokenizer::Tokenizer(TokenizerParts parts) : tables_(std::make_unique<Tables>(std::move(parts))) {}
+Tokenizer::Tokenizer(TokenizerParts parts) : tables_(std::make_unique<Tables>(std::move(parts))) {
+  while (markup_ != &tag_markup && !has_thinking(*markup_)) ++markup_;
+}
 Tokenizer::Tokenizer(Tokenizer&&) noexcept = default;
 Tokenizer& Tokenizer::operator=(Tokenizer&&) noexcept = default;
 Tokenizer::~Tokenizer() = default;
@@ -184,8 +186,7 @@ bool Tokenizer::is_control(Token token) const {
 
 std::string_view Tokenizer::printed(Token token) const {
   const std::string_view bytes = piece(token);
-  const bool silent = is_control(token) && bytes != "<think>" && bytes != "</think>" &&
-                      bytes != "<tool_call>" && bytes != "</tool_call>";
+  const bool silent = is_control(token) && std::ranges::count(markup_->tokens, bytes) == 0;
   return silent ? std::string_view() : bytes;
 }
 

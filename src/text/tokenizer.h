@@ -8,6 +8,7 @@
 
 #include "base/token.h"
 #include "text/marked_text.h"
+#include "text/markup.h"
 
 namespace sluice {
 
@@ -39,9 +40,10 @@ class Tokenizer {
   std::string_view piece(Token token) const;
   bool is_control(Token token) const;
 
-  // What the token adds to an answer: nothing for a control token, unless it is a tag of thinking
-  // or of a tool call, which some files mark so.
+  // What the token adds to an answer: nothing for a control token, unless it is the markup's.
   std::string_view printed(Token token) const;
+  const Markup& markup() const { return *markup_; }
+  bool has_thinking() const { return has_thinking(*markup_); }
 
   // The token that the file spells this way, such as "<|im_end|>" or "Ġthe".
   std::optional<Token> find(std::string_view content) const;
@@ -55,7 +57,12 @@ class Tokenizer {
 
   explicit Tokenizer(TokenizerParts parts);
 
+  bool has_thinking(const Markup& markup) const {
+    return find(markup.tokens[0]) && find(markup.tokens[1]);
+  }
+
   std::unique_ptr<const Tables> tables_;
+  const Markup* markup_ = markups;
 };
 
 }  // namespace sluice

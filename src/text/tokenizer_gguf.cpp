@@ -24,6 +24,12 @@ constexpr std::string_view tekken_words =
     R"([^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]*[\p{Ll}\p{Lm}\p{Lo}\p{M}]+)"
     R"(|[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]+[\p{Ll}\p{Lm}\p{Lo}\p{M}]*)"
     R"(|\p{N}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+)";
+constexpr std::string_view o200k_words =
+    R"([^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]*[\p{Ll}\p{Lm}\p{Lo}\p{M}]+)"
+    R"((?i:'s|'t|'re|'ve|'m|'ll|'d)?)"
+    R"(|[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]+[\p{Ll}\p{Lm}\p{Lo}\p{M}]*)"
+    R"((?i:'s|'t|'re|'ve|'m|'ll|'d)?)"
+    R"(|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+)";
 
 // GGUF stores only a name for all that tokenizer.json says around the vocabulary and the merges.
 struct Recipe {
@@ -44,6 +50,7 @@ constexpr Recipe recipes[] = {
     {.name = "qwen2", .words = qwen2_words, .nfc = true},
     {.name = "deepseek-r1-qwen", .words = qwen2_words, .nfc = true},
     {.name = "qwen35", .words = qwen35_words, .nfc = true},
+    {.name = "gpt-4o", .words = o200k_words, .ignore_merges = true},
     {.name = "tekken", .words = tekken_words, .ignore_merges = true, .adds_bos = true},
 };
 
@@ -101,13 +108,18 @@ std::vector<Token> read_framing(const GgufHeader& header, std::string_view which
   return {static_cast<Token>(id)};
 }
 
-TokenizerParts read_byte_level_bpe(const GgufHeader& header) {
-  const Recipe& recipe = find_recipe(header);
+StringList read_merges(const GgufHeader& header) {
   StringList merges;
   for (const std::string_view merge : header.strings("tokenizer.ggml.merges")) {
     append_merge(merge, merges);
   }
   if (merges.size() == 0) fail("it lacks tokenizer.ggml.merges. Use another conversion.");
+  return merges;
+}
+
+TokenizerParts read_byte_level_bpe(const GgufHeader& header) {
+  const Recipe& recipe = find_recipe(header);
+  const StringList merges = read_merges(header);
   TokenList tokens = read_tokens(header);
   TokenizerParts parts{.model = Bpe::from_merges(std::move(tokens.vocabulary), merges,
                                                  {.ignore_merges = recipe.ignore_merges})};
@@ -148,6 +160,24 @@ TokenizerParts read_sentencepiece(const GgufHeader& header) {
   return parts;
 }
 
+// SentencePiece's spelling, with merges in place of scores.
+TokenizerParts read_gemma4(const GgufHeader& header) {
+  TokenList tokens = read_tokens(header);
+  TokenizerParts parts{
+      .model = Bpe::from_merges(
+          std::move(tokens.vocabulary), read_merges(header),
+          {.byte_fallback = true, .unknown = tokens.unknown, .fuse_unknown = true})};
+  parts.added = std::move(tokens.added);
+  // Converters unmark the control tokens that must print, which would let data spell them.
+  for (AddedToken& token : parts.added)
+    token.control |= token.content.starts_with("<|") || token.content.ends_with("|>");
+  const std::string mark(space_mark);
+  parts.normalizer.steps.emplace_back(Normalizer::Replace{Pattern::literal(" "), mark});
+  parts.opening = read_framing(header, "bos", true);
+  parts.decoding = {.byte_tokens = true, .space_mark = mark};
+  return parts;
+}
+
 }  // namespace
 
 TokenizerParts parts_from_gguf(const GgufHeader& header) {
@@ -155,6 +185,7 @@ TokenizerParts parts_from_gguf(const GgufHeader& header) {
   if (!model) fail("it lacks tokenizer.ggml.model. Use a GGUF file that includes its tokenizer.");
   if (*model == "gpt2") return read_byte_level_bpe(header);
   if (*model == "llama") return read_sentencepiece(header);
+  if (*model == "gemma4") return read_gemma4(header);
   fail("the tokenizer model {} is not supported.", *model);
 }
 

@@ -6,6 +6,8 @@ namespace {
 TEST(Isa, EveryOneGivesTheSameLogits) {
   for (const auto& [name, kv] : {std::pair{"gemma3", Format::f16},
                                  {"gpt2", Format::q8_0},
+                                 {"gemma4", Format::f16},
+                                 {"gpt_oss-mxfp4", Format::f16},
                                  {"llama-odd", Format::f32},
                                  {"qwen3_next-odd", Format::f16}}) {
     const TinyModel model(name, "q8_0");

@@ -168,6 +168,8 @@ def test_an_undersized_fifo_is_refused_as_a_cycle_and_does_hang_the_rtl(
     ("name", "flags", "words", "status"),
     [
         ("qwen3_moe", (), "op experts", 1),
+        ("gemma4", (), "unit_norm", 1),
+        ("gpt_oss", (), "attention with sinks, experts", 1),
         ("qwen3_5", (), "delta_rule", 1),
         ("llama.gguf", (), "--quant q4_0", 1),
         ("llama", ("--fifo", "add_in0=1000000"), "--fifo smaller", 1),

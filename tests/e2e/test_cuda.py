@@ -71,7 +71,9 @@ def test_too_little_memory_is_a_clear_error(emulated, models):
     assert "The largest that fits is" in emulated(*question, "--context", 9_000_000, status=1)
 
 
-def test_an_op_without_a_kernel_is_refused_by_name(emulated):
+def test_an_op_without_a_kernel_is_refused_by_name(emulated, models):
+    assert "unit_norm" in emulated("run", models / "gemma4", "hi", status=1)
+    assert "attention with sinks" in emulated("run", models / "gpt_oss.gguf", "hi", status=1)
     assert "DeepSeek-V3.2" in emulated("run", MEMORY / "deepseek_v32", "hi", status=1)
     flags = ("--memory", "fast-weights", "--memory-weights", MEMORY / "fast-weights")
     assert "fast-weights" in emulated("run", MEMORY / "base", "hi", *flags, status=1)

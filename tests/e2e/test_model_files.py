@@ -1,5 +1,6 @@
 """Model files as people really have them."""
 
+import functools
 import json
 import re
 import shutil
@@ -178,23 +179,42 @@ def test_a_gguf_with_fewer_kv_heads_has_its_twins_logits(logprobs, models):
     assert logprobs(models / "llama.gguf") == pytest.approx(logprobs(models / "llama"), abs=1e-5)
 
 
-def mixed(name, values):
+# Where a block has its f16 scales, and what keeps its values near 0.05.
+SCALES = {
+    "Q2_K": (80, [4e-3, 6e-3]),
+    "Q3_K": (108, [1e-3]),
+    "Q4_K": (0, [1e-4, 8e-4]),
+    "Q6_K": (208, [2e-5]),
+    "IQ4_NL": (0, [6e-4]),
+    "IQ4_XS": (0, [4e-5]),
+}
+
+
+def mixed(down_kinds, name, values):
     """Widens the feed-forward to whole blocks, with a different type for each kind of tensor."""
     if "ffn_down" in name:
-        kind = TYPES.Q4_K if name.startswith("blk.0") else TYPES.Q6_K
-        blocks = np.random.default_rng(1).integers(0, 256, (64, gguf.GGML_QUANT_SIZES[kind][1]))
-        scales = np.array([1e-4, 8e-4] if kind == TYPES.Q4_K else [2e-5], np.float16).view(np.uint8)
-        blocks[:, slice(4) if kind == TYPES.Q4_K else slice(-2, None)] = scales
-        return blocks.astype(np.uint8), kind
+        kind = TYPES[down_kinds[int(name.split(".")[1])]]
+        count, size = gguf.GGML_QUANT_SIZES[kind]
+        blocks = np.random.default_rng(1).integers(0, 256, (64 * 256 // count, size), np.uint8)
+        at, scales = SCALES[kind.name]
+        blocks[:, at : at + 2 * len(scales)] = np.array(scales, np.float16).view(np.uint8)
+        return blocks.reshape(64, -1), kind
     if "ffn_gate" in name or "ffn_up" in name:
         values = np.resize(values, (256, 64))
     kinds = {"attn_q": "Q5_0", "attn_k": "Q5_1", "attn_v": "Q4_1", "ffn_up": "Q4_0"}
+    kinds["ffn_gate"] = "MXFP4"
     kind = TYPES[kinds.get(name.split(".")[-2], "Q8_0" if values.ndim == 2 else "F32")]
     return gguf.quantize(values, kind), kind
 
 
-def test_a_file_of_mixed_types_computes_what_its_values_do(sluice, logprobs, models, tmp_path):
-    path = rewrite_gguf(models / "llama.gguf", tmp_path / "a.gguf", mixed, feed_forward_length=256)
+@pytest.mark.parametrize("kinds", ["Q4_K Q6_K", "Q2_K IQ4_XS", "Q3_K IQ4_NL"])
+def test_a_file_of_mixed_types_computes_what_its_values_do(
+    sluice, logprobs, models, tmp_path, kinds
+):
+    convert = functools.partial(mixed, kinds.split())
+    path = rewrite_gguf(
+        models / "llama.gguf", tmp_path / "a.gguf", convert, feed_forward_length=256
+    )
     assert logprobs(path) == logprobs(rewrite_gguf(path, tmp_path / "f32.gguf"))
     flags = ("--file", "-", "--against", "f32", "--json")
     kl = json.loads(sluice("eval", "perplexity", path, *flags, stdin=PROMPT).stdout)["kl"]
@@ -204,11 +224,11 @@ def test_a_file_of_mixed_types_computes_what_its_values_do(sluice, logprobs, mod
 def test_an_unsupported_type_is_named(refusal, models, tmp_path):
     def convert(name, values):
         if name == "blk.1.attn_v.weight":
-            return np.zeros((32, 36), np.uint8), TYPES.IQ4_NL
+            return np.zeros((32, 36), np.uint8), TYPES.NVFP4
         return values, TYPES.F32
 
     message = refusal("run", rewrite_gguf(models / "llama.gguf", tmp_path / "a.gguf", convert), "x")
-    assert "blk.1.attn_v.weight as IQ4_NL" in message
+    assert "blk.1.attn_v.weight as NVFP4" in message
 
 
 def test_json_with_a_byte_order_mark_and_crlf(answer, models, copy_model):

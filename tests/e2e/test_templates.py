@@ -48,6 +48,20 @@ REQUESTS = {
     "turns": {"messages": [SYSTEM, QUESTION, ANSWER, QUESTION]},
     "tools": {"messages": [SYSTEM, QUESTION], "tools": [TOOL]},
     "tool_result": with_tool_result('{"rain": true}'),
+    "thinking": {
+        "messages": [
+            SYSTEM,
+            QUESTION,
+            {
+                "role": "assistant",
+                "content": "",
+                "reasoning_content": "Look.",
+                "tool_calls": [CALL],
+            },
+            {"role": "tool", "tool_call_id": CALL["id"], "content": "雨"},
+        ],
+        "tools": [TOOL],
+    },
 }
 
 

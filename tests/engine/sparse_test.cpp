@@ -25,7 +25,8 @@ class Sparse : public testing::TestWithParam<std::string> {
   TinyModel model;
 };
 
-INSTANTIATE_TEST_SUITE_P(, Sparse, testing::Values("llama", "gemma3", "qwen3_5"));
+INSTANTIATE_TEST_SUITE_P(, Sparse,
+                         testing::Values("llama", "gemma3", "qwen3_5", "gemma4", "gpt_oss"));
 
 TEST_P(Sparse, IsDenseWhenAllTheMassIsKept) {
   const auto executor = model.on_cpu(Format::f16);
@@ -114,7 +115,7 @@ TEST_P(Sparse, ASecondQuestionReusesTheFirstStageAndNotTheSelection) {
 
 TEST_P(Sparse, AutoReadsTheRestWhenIdleAndThenAnswersDensely) {
   // With only a window after its drop layer, too little would be saved.
-  if (GetParam() == "gemma3") model.graph.layers[2].cache.window.reset();
+  if (GetParam() == "gemma3" || GetParam() == "gpt_oss") model.graph.layers[2].cache.window.reset();
   const auto executor = model.on_cpu();
   const Reply dense = Desk(model, *executor, roomy).ask(question(model, 2000, 2, {}));
   Desk desk(model, *executor, roomy);

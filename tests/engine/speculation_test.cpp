@@ -126,7 +126,8 @@ class Speculating : public testing::TestWithParam<std::string> {
       rough_.graph, *rough_executor_, {test_pages, 32, 300, model_.graph.vocabulary(), 0.01}};
 };
 
-INSTANTIATE_TEST_SUITE_P(Families, Speculating, testing::Values("llama", "gemma3", "qwen3_5"));
+INSTANTIATE_TEST_SUITE_P(Families, Speculating,
+                         testing::Values("llama", "gemma3", "gemma4", "qwen3_5"));
 
 TEST_P(Speculating, ChangesNoBitAndLeavesTheCacheRight) {
   Engine guessing = engine();

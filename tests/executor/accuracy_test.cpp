@@ -22,6 +22,11 @@ constexpr const char* golden_models[] = {"llama",           "llama-odd",
                                          "qwen3_next.gguf", "qwen3_5.gguf",
                                          "qwen3_5_moe.gguf"};
 
+// The CUDA executor refuses these.
+constexpr const char* cpu_models[] = {"gemma4",          "gemma4.gguf",    "gemma4_moe",
+                                      "gemma4_moe.gguf", "gemma4_unified", "gpt_oss",
+                                      "gpt_oss-mxfp4",   "gpt_oss.gguf"};
+
 void expect_golden(const std::string& name, const TinyModel& model, Executor& executor) {
   SCOPED_TRACE(name);
   const std::string twin = name.ends_with("-odd") ? name : name.substr(0, name.find_first_of("-."));
@@ -47,6 +52,15 @@ TEST_P(Accuracy, LogProbabilitiesMatchTransformers) {
   for (const char* name : golden_models) {
     const TinyModel model(name);
     expect_golden(name, model, *load(model));
+  }
+}
+
+TEST(Gemma4AndGptOss, MatchTransformers) {
+  for (const char* name : cpu_models) {
+    const TinyModel model(name);
+    expect_golden(name, model, *model.on_cpu());
+    expect_golden(name, model,
+                  *make_reference_executor(model.graph, *model.weights, {Format::f32}));
   }
 }
 
@@ -83,7 +97,8 @@ TEST_P(Accuracy, EveryFormatStaysCloseToTheReference) {
 // These amplify any rounding more, so rounding the activations is held against rounding the
 // weights.
 TEST_P(Accuracy, QuantisedMixturesAndHybridsStayCloseToTheReference) {
-  for (const char* name : {"qwen3_moe", "qwen3_5", "qwen3_next"}) {
+  for (const char* name : {"qwen3_moe", "qwen3_5", "qwen3_next", "gemma4", "gpt_oss-mxfp4"}) {
+    if (!runs(name)) continue;
     const auto by_reference = [](const TinyModel& model) {
       return model.logits(*make_reference_executor(model.graph, *model.weights, {Format::f32}),
                           model.random_tokens(1, 200));

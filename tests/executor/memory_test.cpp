@@ -19,11 +19,12 @@ SLUICE_ON_EVERY_DEVICE(Memory);
 
 // On a model of each kind: full attention, a window hybrid and a linear hybrid.
 template <class Load>
-void expect_sparse_golden(Load load) {
+void expect_sparse_golden(bool on_every_family, Load load) {
   const Json golden = read_json(test_data("sparse.json"));
   const auto tokens = golden["tokens"].get<std::vector<Token>>();
   const size_t length = golden["prompt_tokens"];
-  for (const char* name : {"llama", "gemma3", "qwen3_5"}) {
+  for (const char* name : {"llama", "gemma3", "qwen3_5", "gemma4", "gpt_oss"}) {
+    if (!on_every_family && name == std::string_view("gemma4")) break;
     SCOPED_TRACE(name);
     const Json& expected = golden[name];
     TinyModel model(name);
@@ -49,11 +50,11 @@ void expect_sparse_golden(Load load) {
 }
 
 TEST_P(Memory, SparsePrefillKeepsTheTokensAndGivesTheLogitsOfPyTorch) {
-  expect_sparse_golden([&](const TinyModel& model) { return load(model); });
+  expect_sparse_golden(is_cpu(), [&](const TinyModel& model) { return load(model); });
 }
 
 TEST(Reference, ReadsSparselyAsPyTorchDoes) {
-  expect_sparse_golden([](const TinyModel& model) {
+  expect_sparse_golden(true, [](const TinyModel& model) {
     return make_reference_executor(model.graph, *model.weights, {Format::f32});
   });
 }

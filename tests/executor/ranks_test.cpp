@@ -40,10 +40,15 @@ TEST_P(AcrossRanks, EveryFamilyHasTheSameBitsInABatchAndAfterAFork) {
                                                                       {"mistral", "bf16"},
                                                                       {"qwen2", "f16"},
                                                                       {"gemma3", "q4_k_m"},
+                                                                      {"gemma4", "q8_0"},
+                                                                      {"gemma4_moe.gguf", "f16"},
+                                                                      {"gpt_oss", "f32"},
+                                                                      {"gpt_oss-mxfp4", "q8_0"},
                                                                       {"gpt2", "q8_0"},
                                                                       {"qwen3_moe", "q4_0"},
                                                                       {"qwen3_5_moe.gguf", "q8_0"},
                                                                       {"qwen3_next-odd", "f16"}}) {
+    if (!runs(name)) continue;
     SCOPED_TRACE(name);
     const TinyModel model(name, quant);
     using Counts = std::vector<size_t>;
@@ -62,7 +67,8 @@ TEST_P(AcrossRanks, EveryFamilyHasTheSameBitsInABatchAndAfterAFork) {
 }
 
 TEST_P(AcrossRanks, SparsePrefillDropsTheSameTokens) {
-  for (const std::string name : {"llama-odd", "gemma3", "qwen3_5", "qwen3_moe"}) {
+  for (const std::string name :
+       {"llama-odd", "gemma3", "gemma4", "gpt_oss", "qwen3_5", "qwen3_moe"}) {
     if (!is_cpu() && name != "qwen3_moe") continue;
     SCOPED_TRACE(name);
     TinyModel model(name, "q8_0");

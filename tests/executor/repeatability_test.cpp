@@ -52,10 +52,12 @@ void check_in_a_crowd(const TinyModel& model, Executor& executor,
 
 TEST_P(Repeatability, BitsDoNotDependOnThreadsChunksBatchOrInstructionSet) {
   const auto property = [&] {
-    const TinyModel model(
-        one_of<std::string>({"llama", "llama-odd", "mistral", "qwen2", "qwen3", "gemma3", "gpt2",
-                             "qwen3_moe", "qwen3_5", "qwen3_next-odd"}),
-        one_of<std::string>({"f32", "f16", "bf16", "q8_0", "q4_0", "q4_k_m"}));
+    std::vector<std::string> names = {
+        "llama",     "llama-odd", "mistral",        "qwen2",  "qwen3",      "gemma3",       "gpt2",
+        "qwen3_moe", "qwen3_5",   "qwen3_next-odd", "gemma4", "gemma4_moe", "gpt_oss-mxfp4"};
+    std::erase_if(names, [&](const std::string& name) { return !runs(name); });
+    const TinyModel model(one_of(names),
+                          one_of<std::string>({"f32", "f16", "bf16", "q8_0", "q4_0", "q4_k_m"}));
     const auto kv = one_of<Format>({Format::f32, Format::f16, Format::q8_0});
     const auto alone =
         is_cpu() ? model.on_cpu(kv, 1, cpu::runnable_isas().back()) : load(model, kv);

@@ -26,11 +26,12 @@ def family_defaults(model_type: str) -> dict[str, Any]:
         model = transformers.AutoModelForCausalLM.from_config(config)
     rotary = getattr(model.base_model, "rotary_emb", None)
     buffers = type(rotary)(config).named_buffers() if rotary else []
+    scalars = sum(key.endswith("layer_scalar") for key, _ in model.named_buffers())
     return {
-        "parameters": model.num_parameters(),
+        "parameters": model.num_parameters() + scalars,
         "context": config.max_position_embeddings,
         "first_window": getattr(config, "sliding_window", None) or 0,
-        "lowest_frequencies": sorted({values[-1].item() for _, values in buffers}),
+        "lowest_frequencies": sorted({values[values > 0][-1].item() for _, values in buffers}),
     }
 
 
@@ -48,6 +49,7 @@ def probabilities(logits: Any, history: Any, settings: dict[str, Any]) -> Any:
 def main() -> None:
     types = ["llama", "mistral", "qwen2", "qwen3", "gemma3_text", "gpt2"]
     types += ["qwen3_moe", "qwen3_next", "qwen3_5_text", "qwen3_5_moe_text"]
+    types += ["gemma4_text", "gemma4_unified_text", "gpt_oss"]
     defaults = {model_type: family_defaults(model_type) for model_type in types}
     (DATA / "defaults.json").write_text(json.dumps(defaults, indent=1) + "\n")
 

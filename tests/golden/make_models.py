@@ -9,7 +9,9 @@ import shutil
 from pathlib import Path
 from typing import Any
 
+import gemma4_files
 import gguf
+import gpt_oss_files
 import numpy as np
 import qwen_gguf
 import tokenizers
@@ -70,6 +72,9 @@ HYBRID: dict[str, Any] = SMALL | {
     "linear_value_head_dim": 16,
 }
 HYBRID_MIXTURE = HYBRID | MIXTURE | {"shared_expert_intermediate_size": 32}
+SLIDING, FULL = "sliding_attention", "full_attention"
+GEMMA4 = SMALL | {"head_dim": 16, "global_head_dim": 32, "sliding_window": 40}
+LARGE_GEMMA4 = GEMMA4 | {"attention_k_eq_v": True, "num_global_key_value_heads": 1}
 MODELS: dict[str, tuple[str, dict[str, Any]]] = {
     "llama": ("llama", SHAPE | {"rope_parameters": LLAMA3}),
     # No width is a multiple of a vector or of a block.
@@ -88,6 +93,30 @@ MODELS: dict[str, tuple[str, dict[str, Any]]] = {
         | {"num_hidden_layers": 3, "head_dim": 16, "query_pre_attn_scalar": 16}
         | {"sliding_window": 40, "rope_parameters": GEMMA_ROPE}
         | {"layer_types": ["sliding_attention", "full_attention", "sliding_attention"]},
+    ),
+    # Like E2B: inputs for each layer, and three last layers that borrow two caches.
+    "gemma4": (
+        "gemma4_text",
+        GEMMA4
+        | {"num_hidden_layers": 7, "layer_types": [SLIDING, FULL] * 2 + [SLIDING, SLIDING, FULL]}
+        | {"num_kv_shared_layers": 3, "use_double_wide_mlp": True, "intermediate_size": 32}
+        | {"hidden_size_per_layer_input": 8, "vocab_size_per_layer_input": VOCABULARY}
+        | {"final_logit_softcapping": 4.0},
+    ),
+    "gemma4_moe": (
+        "gemma4_text",
+        LARGE_GEMMA4
+        | {"num_hidden_layers": 3, "layer_types": [SLIDING, FULL, FULL]}
+        | {"hidden_size_per_layer_input": 0, "enable_moe_block": True, "intermediate_size": 32}
+        | {"num_experts": 4, "top_k_experts": 2, "moe_intermediate_size": 32},
+    ),
+    "gemma4_unified": ("gemma4_unified_text", LARGE_GEMMA4),
+    "gpt_oss": (
+        "gpt_oss",
+        SMALL
+        | {"num_hidden_layers": 3, "head_dim": 16, "sliding_window": 40}
+        | {"num_local_experts": 3, "num_experts_per_tok": 2, "tie_word_embeddings": False}
+        | {"rope_parameters": YARN | {"truncate": False}},
     ),
     "qwen3_moe": ("qwen3_moe", SMALL | MIXTURE | {"norm_topk_prob": True}),
     "qwen3_next": ("qwen3_next", HYBRID_MIXTURE),
@@ -115,6 +144,9 @@ TWINS = {
     "qwen2": gguf.MODEL_ARCH.QWEN2,
     "qwen3": gguf.MODEL_ARCH.QWEN3,
     "gemma3": gguf.MODEL_ARCH.GEMMA3,
+    "gemma4": gguf.MODEL_ARCH.GEMMA4,
+    "gemma4_moe": gguf.MODEL_ARCH.GEMMA4,
+    "gpt_oss": gguf.MODEL_ARCH.GPT_OSS,
     "gpt2": gguf.MODEL_ARCH.GPT2,
     "qwen3_moe": gguf.MODEL_ARCH.QWEN3MOE,
     "qwen3_next": gguf.MODEL_ARCH.QWEN3NEXT,
@@ -136,18 +168,28 @@ def make_tokenizer() -> Any:
     return tokenizer
 
 
+def weights_of(model: Any) -> dict[str, Any]:
+    scalars = {key: value for key, value in model.named_buffers() if key.endswith("layer_scalar")}
+    return dict(model.named_parameters()) | scalars
+
+
 def make_model(name: str) -> Any:
     model_type, settings = MODELS[name]
     torch.manual_seed(sum(name.encode()))
     config = transformers.AutoConfig.for_model(model_type, **settings)
     model = transformers.AutoModelForCausalLM.from_config(config, attn_implementation="eager")
     # The default initialisation leaves attention flat and every norm and bias neutral.
-    for key, parameter in model.named_parameters():
+    for key, parameter in weights_of(model).items():
         spread = 0.2 if parameter.ndim == 1 else 1.5 / math.sqrt(config.hidden_size)
         start = parameter.data if parameter.ndim == 1 else 0
         # Heads that remember from a few tokens to a few hundred.
         if key.endswith("A_log"):
             start = torch.linspace(-6, -1, len(parameter))
+        # Gemma 4 does not scale its scores, so its queries' norms must.
+        if key.endswith("q_norm.weight") and name.startswith("gemma4"):
+            start, spread = 0.4, 0.1
+        if key.endswith("sinks"):
+            start, spread = 3, 2
         values = start + spread * torch.randn_like(parameter)
         parameter.data = values.to(STORED_AS.get(name, torch.bfloat16)).float()
     return model.eval()
@@ -186,16 +228,22 @@ def write_settings(writer: Any, name: str, config: Any) -> None:
         writer.add_feed_forward_length(4 * config.hidden_size)
         writer.add_layer_norm_eps(config.layer_norm_epsilon)
         return
+    if name.startswith("gemma4"):
+        gemma4_files.write_settings(writer, config)
+        return
     writer.add_feed_forward_length(getattr(config, "intermediate_size", 0))
     qwen_gguf.write_settings(writer, config)
     writer.add_head_count_kv(config.num_key_value_heads)
     writer.add_layer_norm_rms_eps(config.rms_norm_eps)
-    if name == "gemma3" or (name.startswith("qwen3") and hasattr(config, "head_dim")):
+    if name in ("gemma3", "gpt_oss") or (name.startswith("qwen3") and hasattr(config, "head_dim")):
         writer.add_key_length(config.head_dim)
         writer.add_value_length(config.head_dim)
     if name == "gemma3":
         writer.add_sliding_window(config.sliding_window)
         writer.add_sliding_window_pattern(2)
+    if name == "gpt_oss":
+        writer.add_sliding_window(config.sliding_window)
+        gpt_oss_files.write_settings(writer, config)
     rope = config.rope_parameters.get("full_attention", config.rope_parameters)
     writer.add_rope_freq_base(rope["rope_theta"])
     if rope["rope_type"] in ("linear", "yarn"):
@@ -222,8 +270,14 @@ def write_vocabulary(writer: Any) -> None:
 def write_tensors(writer: Any, name: str, model: Any) -> None:
     config = model.config
     names = gguf.get_tensor_name_map(TWINS[name], config.num_hidden_layers)
-    parameters = {key: value.detach().float().numpy() for key, value in model.named_parameters()}
-    for key, values in qwen_gguf.converted(parameters, config).items():
+    parameters = {key: value.detach().float().numpy() for key, value in weights_of(model).items()}
+    if name.startswith("gemma4"):
+        tensors = gemma4_files.converted(parameters, config)
+    elif name == "gpt_oss":
+        tensors = gpt_oss_files.converted(parameters)
+    else:
+        tensors = qwen_gguf.converted(parameters, config)
+    for key, values in tensors.items():
         if name == "llama" and ("q_proj" in key or "k_proj" in key):
             halves = values.reshape(-1, 2, config.head_dim // 2, config.hidden_size)
             values = halves.swapaxes(1, 2).reshape(values.shape)
@@ -231,11 +285,11 @@ def write_tensors(writer: Any, name: str, model: Any) -> None:
             values = values + 1
         if name == "gpt2" and ".h." in key:
             values = values.T
-        kind = gguf.GGMLQuantizationType[
-            "BF16" if values.ndim > 1 and "conv1d" not in key else "F32"
-        ]
+        is_matrix = values.ndim > 1 and "conv1d" not in key and not key.endswith("bias")
+        is_packed = name == "gpt_oss" and values.ndim == 3
+        kind = gguf.GGMLQuantizationType["MXFP4" if is_packed else "BF16" if is_matrix else "F32"]
         stored = gguf.quantize(np.ascontiguousarray(values), kind)
-        writer.add_tensor(names.get_name(key, (".weight", ".bias")), stored, raw_dtype=kind)
+        writer.add_tensor(names.get_name(key, (".weight", ".bias")) or key, stored, raw_dtype=kind)
     if name == "llama":
         plain = LLAMA3["rope_theta"] ** -(torch.arange(0, config.head_dim, 2) / config.head_dim)
         divisors = plain / type(model.model.rotary_emb)(config).inv_freq
@@ -258,9 +312,14 @@ def main() -> None:
     shutil.rmtree(OUT, ignore_errors=True)
     for name in MODELS:
         model = make_model(name)
+        packed = gpt_oss_files.draw_experts(model) if name == "gpt_oss" else None
         expected = expectations(model)
         save_folder(model, name, OUT / name)
         (OUT / name / "expected.json").write_text(json.dumps(expected) + "\n")
+        if packed:
+            gpt_oss_files.save_packed(OUT / name, packed, OUT / f"{name}-mxfp4")
+        if name == "gemma4_moe":
+            gemma4_files.use_released_keys(OUT / name)
         if name in TWINS:
             save_twin(model, name)
         if name == "llama":

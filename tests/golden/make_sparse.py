@@ -16,6 +16,7 @@ ANSWER = 5
 # A lead that ends inside a block, and something to keep in the middle.
 DROPPABLE = [(150, 700), (730, PROMPT - 200)]
 CASES = {"llama": ([0, 1], 0.6), "gemma3": ([1], 0.5), "qwen3_5": ([1, 3], 0.7)}
+CASES |= {"gemma4": ([1], 0.5), "gpt_oss": ([1], 0.5)}
 
 
 def surviving_blocks(shares: Any, candidates: list[int], keep_mass: float) -> list[int]:
@@ -48,6 +49,7 @@ def sparse_prefill(model: Any, tokens: Any, drop_layers: list[int], keep_mass: f
     depths = torch.zeros(len(tokens), dtype=torch.int)
     hidden = inputs[0][0][0]
     weights: list[Any] = []
+    lent: dict[str, Any] = {}
     for index, layer in enumerate(layers):
         depths[live] += 1
         # Survivors keep their positions, but are neighbours to a window and to a recurrence.
@@ -57,7 +59,9 @@ def sparse_prefill(model: Any, tokens: Any, drop_layers: list[int], keep_mass: f
             mask = mask[..., : len(live), : len(live)]
         if index in drop_layers:
             layer.self_attn.register_forward_hook(lambda _, __, out: weights.append(out[1][0]))
-        hidden = layer(hidden, position_embeddings=turns, attention_mask=mask)
+        own_inputs = [own[:, live] for own in inputs[index][0][1:]]
+        more = {"shared_kv_states": lent} if own_inputs else {}
+        hidden = layer(hidden, *own_inputs, position_embeddings=turns, attention_mask=mask, **more)
         if index not in drop_layers:
             continue
         rows = weights[-1][:, -ANSWER - SCORING_ROWS : -ANSWER].double()
@@ -66,7 +70,12 @@ def sparse_prefill(model: Any, tokens: Any, drop_layers: list[int], keep_mass: f
         kept = surviving_blocks(shares, block[droppable[live]].unique().tolist(), keep_mass)
         survives = ~droppable[live] | torch.isin(block, torch.tensor(kept))
         live, hidden = live[survives], hidden[:, survives]
-    return depths[:PROMPT], model.lm_head(model.model.norm(hidden[0, -ANSWER - 1 :]))
+    logits = model.lm_head(model.model.norm(hidden[0, -ANSWER - 1 :]))
+    if cap := getattr(model.config, "final_logit_softcapping", None):
+        logits = cap * (logits / cap).tanh()
+    # Layers that borrow a cache are not counted.
+    storing = len(layers) - getattr(model.config, "num_kv_shared_layers", 0)
+    return depths[:PROMPT].clamp(max=storing), logits
 
 
 def main() -> None:

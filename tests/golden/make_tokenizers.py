@@ -37,6 +37,12 @@ QWEN35 = CONTRACTIONS + LEAD + r"[\p{L}\p{M}]+|\p{N}| ?[^\s\p{L}\p{M}\p{N}]+[\r\
 TEKKEN = (
     f"{LEAD}{UPPER}*{LOWER}+|{LEAD}{UPPER}+{LOWER}*" + r"|\p{N}| ?[^\s\p{L}\p{N}]+[\r\n/]*" + SPACES
 )
+ENDING = f"{CONTRACTIONS[:-1]}?"
+O200K = (
+    f"{LEAD}{UPPER}*{LOWER}+{ENDING}|{LEAD}{UPPER}+{LOWER}*{ENDING}"
+    + r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*"
+    + SPACES
+)
 
 TRAINED_TEXTS = [
     "Hello world, it's the text. WE'LL see camelCase and HTTPServer!",
@@ -194,6 +200,18 @@ def save_byte_level(name: str, tokenizer: Tokenizer, pre_name: str) -> None:
     save(name, tokenizer)
     writer = start_twin(name, "gpt2", *tokens_and_types(tokenizer))
     writer.add_tokenizer_pre(pre_name)
+    close_with_merges(writer, tokenizer)
+
+
+def save_gemma4(tokenizer: Tokenizer) -> None:
+    save("gemma4", tokenizer)
+    tokens, types = tokens_and_types(tokenizer)
+    # As converters do for the control tokens that must print.
+    types[tokens.index("<|im_end|>")] = gguf.TokenType.USER_DEFINED
+    close_with_merges(start_twin("gemma4", "gemma4", tokens, types), tokenizer)
+
+
+def close_with_merges(writer: gguf.GGUFWriter, tokenizer: Tokenizer) -> None:
     merges = json.loads(tokenizer.to_str())["model"]["merges"]
     writer.add_token_merges([" ".join(merge) for merge in merges])
     close_twin(writer)
@@ -263,6 +281,7 @@ def main() -> None:
     save_byte_level("qwen2", byte_level(words(QWEN2), nfc=True), "qwen2")
     save_byte_level("qwen35", byte_level(words(QWEN35), nfc=True), "qwen35")
     save_byte_level("tekken", ignoring_merges(byte_level(words(TEKKEN), bos=True)), "tekken")
+    save_byte_level("gpt_oss", ignoring_merges(byte_level(words(O200K))), "gpt-4o")
     save("added_tokens", with_added_token_options())
     every_behavior = split_by(
         pre.Split(",", "removed"),
@@ -292,6 +311,7 @@ def main() -> None:
     gemma3.normalizer = norm.Replace(" ", "▁")
     gemma3.pre_tokenizer = pre.Split(" ", "merged_with_previous")
     save_sentencepiece("gemma3", gemma3, model)
+    save_gemma4(gemma3)
 
 
 if __name__ == "__main__":

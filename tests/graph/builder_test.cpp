@@ -11,7 +11,7 @@ TEST(Builder, NamesTheOpAndTheWidthsThatDoNotFit) {
   const Value wide = b.linear("up", x, 12);
   EXPECT_THAT([&] { return x + wide; }, fails_with("an addition joins rows of 8 and 12"));
   EXPECT_THAT([&] { b.rms_norm("q_norm", wide, 1e-6f, 0, 8); },
-              fails_with("q_norm cannot cut a row of 12 values into runs of 8"));
+              fails_with("q_norm.weight cannot cut a row of 12 values into runs of 8"));
 }
 
 TEST(Builder, KnowsLayersAndStoresATiedTableOnce) {
@@ -19,7 +19,7 @@ TEST(Builder, KnowsLayersAndStoresATiedTableOnce) {
   Value x = b.embed("table", 10, 8);
   for (const Scope& layer : b.layers("h", 2)) {
     const auto qkv = layer.split_linear("qkv", x, 3, 8, false);
-    x = x + attend(qkv[0], qkv[1], qkv[2], {2, 4}, 1);
+    x = x + attend(qkv[0], qkv[1], qkv[2], {2, 4}, {1});
   }
   const Graph graph = b.finish(b.linear("table", x, 10), 64);
   ASSERT_EQ(graph.weights.size(), 7);

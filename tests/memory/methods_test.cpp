@@ -126,6 +126,23 @@ TEST_P(Method, GivesTheSameBitsInACrowdAndFromTheCache) {
 }
 
 // Seven queries a KV head and five strips of dimensions fill no tile evenly.
+TEST(Pages, ArePickedByEachLayerThatBorrowsACache) {
+  const auto logits = [](const char* memory, size_t prompt) {
+    const TinyModel model("gemma4", "f32", {.memory = memory, .budget = 320});
+    const auto is_pick = [](const Node& node) { return std::holds_alternative<Pick>(node.op); };
+    EXPECT_EQ(std::ranges::count_if(model.graph.nodes, is_pick), memory[0] == 'p' ? 2 : 0);
+    const auto executor = model.on_cpu();
+    PagePool pool(*executor, test_pages);
+    Sequence sequence(model.graph, pool);
+    executor->run({{sequence.extend(model.random_tokens(1, prompt), 0)}});
+    const auto last = executor->run({{sequence.answer(model.random_tokens(2, 1))}});
+    return std::vector(last.begin(), last.end());
+  };
+  EXPECT_EQ(logits("pages", 300), logits("full", 300));
+  EXPECT_THAT(relative_error(logits("pages", 350), logits("full", 350)),
+              testing::AllOf(testing::Gt(0), testing::Lt(0.2)));
+}
+
 TEST(Pages, AreAttendedToAsIfTheyWereTheWholeSequence) {
   constexpr size_t heads = 7;
   constexpr size_t run = 16;
@@ -161,7 +178,7 @@ TEST(Pages, AreAttendedToAsIfTheyWereTheWholeSequence) {
       std::vector<float> expected(queries.size());
       const cpu::AttentionRow rows[] = {{queries.data(), &all, last_slot, got.data(), &picks},
                                         {queries.data(), &picked, kept - 1, expected.data()}};
-      cache.attend(shape, heads, 1, rows);
+      cache.attend(shape, {heads, 1}, rows);
       EXPECT_TRUE(same_bits(got, expected)) << isa.name;
     }
   }

@@ -19,8 +19,9 @@ Graph graph_of(const std::string& type, const std::string& more = "") {
 // defaults.json has what `transformers` builds from a config with no other key.
 TEST(Families, HaveTheDefaultsOfTransformers) {
   const Config expected(read_json(test_data("defaults.json")), "defaults.json");
-  for (const char* type : {"llama", "mistral", "qwen2", "qwen3", "gemma3_text", "gpt2", "qwen3_moe",
-                           "qwen3_next", "qwen3_5_text", "qwen3_5_moe_text"}) {
+  for (const char* type :
+       {"llama", "mistral", "qwen2", "qwen3", "gemma3_text", "gpt2", "qwen3_moe", "qwen3_next",
+        "qwen3_5_text", "qwen3_5_moe_text", "gemma4_text", "gemma4_unified_text", "gpt_oss"}) {
     SCOPED_TRACE(type);
     const Graph graph = graph_of(type);
     const Config wanted = expected.section(type);
@@ -31,7 +32,10 @@ TEST(Families, HaveTheDefaultsOfTransformers) {
     EXPECT_EQ(graph.layers[0].cache.window.value_or(0), wanted.count("first_window", 0));
     std::vector<double> lowest;
     lowest.reserve(graph.rotaries.size());
-    for (const Rotary& rotary : graph.rotaries) lowest.push_back(rotary.frequencies.back());
+    for (Rotary rotary : graph.rotaries) {
+      std::erase(rotary.frequencies, 0);
+      lowest.push_back(rotary.frequencies.back());
+    }
     std::ranges::sort(lowest);
     EXPECT_THAT(lowest, testing::Pointwise(testing::DoubleNear(1e-10),
                                            wanted.positives("lowest_frequencies")));
@@ -84,6 +88,12 @@ TEST(Families, NameTheKeyThatTheyCannotHonour) {
       {"llama", R"("vocab_size": "many",)", "vocab_size"},
       {"gemma3_text", R"("final_logit_softcapping": 30,)", "final_logit_softcapping"},
       {"gemma3_text", R"("use_bidirectional_attention": true,)", "use_bidirectional_attention"},
+      {"gemma4", R"("use_bidirectional_attention": "all",)", "use_bidirectional_attention"},
+      {"gemma4", R"("num_kv_shared_layers": 27,)", "a layer of each type must keep its own cache"},
+      {"gemma4", R"("vocab_size_per_layer_input": 9,)", "vocab_size_per_layer_input"},
+      {"gemma4", R"("enable_moe_block": true,)", "num_experts"},
+      {"gemma4", R"("quantization_config": {"quant_method": "mxfp4"},)", "quantization_config"},
+      {"gpt_oss", R"("quantization_config": {"quant_method": "awq"},)", "quantization_config"},
       {"qwen3", R"("num_hidden_layers": 1, "layer_types": ["linear_attention"],)", "layer_types"},
       {"gpt2", R"("scale_attn_by_inverse_layer_idx": true,)", "scale_attn_by_inverse_layer_idx"},
       {"qwen3_5", R"("partial_rotary_factor": 2,)", "partial_rotary_factor"},
@@ -104,7 +114,23 @@ TEST(Families, DropOnlyWhereALayerAttendsToAll) {
               ElementsAre(29, 35, 41));
   EXPECT_THAT(graph_of("qwen3_5", R"("num_hidden_layers": 24,)").drop_layers,
               ElementsAre(3, 7, 11, 15, 19));
+  // Layer 22 lends its cache.
+  EXPECT_THAT(
+      graph_of("gemma4", R"("num_hidden_layers": 42, "num_kv_shared_layers": 18,)").drop_layers,
+      ElementsAre(17));
   EXPECT_THAT(graph_of("mistral").drop_layers, ElementsAre());
+}
+
+TEST(Quantisation, KeepsMxfp4ExpertsUnlessFloatsAreWanted) {
+  const Graph graph = graph_of(
+      "gpt_oss", R"("num_hidden_layers": 1, "quantization_config": {"quant_method": "mxfp4"},)");
+  const auto format_of = [&](const char* quant, const char* name) {
+    const Graph changed = quantised(graph, quant);
+    return std::ranges::find(changed.weights, name, &Weight::name)->format;
+  };
+  EXPECT_EQ(format_of("q8_0", "layers.0.mlp.experts.5.up_proj.weight"), Format::mxfp4);
+  EXPECT_EQ(format_of("q8_0", "layers.0.self_attn.q_proj.weight"), Format::q8_0);
+  EXPECT_EQ(format_of("bf16", "layers.0.mlp.experts.5.up_proj.weight"), Format::bf16);
 }
 
 TEST(Quantisation, FallsBackWhereRowsAreNotWholeBlocks) {

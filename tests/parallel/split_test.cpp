@@ -59,7 +59,7 @@ TEST(Share, HasItsPartOfEveryMatrixAndOfTheCache) {
 }
 
 TEST(Share, GathersFourTimesALayerAndOnceForTheTokens) {
-  for (const std::string name : {"llama", "gemma3", "gpt2", "qwen3_5", "qwen3_moe"}) {
+  for (const std::string name : {"llama", "gemma3", "gpt_oss", "gpt2", "qwen3_5", "qwen3_moe"}) {
     const TinyModel model(name);
     const Graph half = Share(model.graph, Columns(model.graph, 2), 0).graph;
     const auto gathers = [](const Node& node) { return std::holds_alternative<Gather>(node.op); };

@@ -71,7 +71,8 @@ double flops_ratio(const TinyModel& model, size_t tokens, const Prefill& prefill
 }
 
 TEST(Estimate, CountsTheArithmeticThatTheEngineAsksFor) {
-  for (const char* name : {"llama", "gemma3", "gpt2", "mistral", "qwen3_moe", "qwen3_next"})
+  for (const char* name :
+       {"llama", "gemma3", "gemma4", "gpt_oss", "gpt2", "mistral", "qwen3_moe", "qwen3_next"})
     EXPECT_NEAR(flops_ratio(TinyModel(name), 110, {}), 1, 1e-9) << name;
 }
 

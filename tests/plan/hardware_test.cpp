@@ -42,6 +42,7 @@ TEST(Hardware, TakesARateByFormatBeforeOneByKind) {
   EXPECT_EQ(hardware.compute[Format::q5_0], 2e9);
   EXPECT_EQ(hardware.compute[Format::q4_k], 3e9);
   EXPECT_EQ(hardware.unpack[Format::q6_k], 4e9);
+  EXPECT_EQ(hardware.unpack[Format::q3_k], 4e9);
   EXPECT_EQ(hardware.unpack[Format::q4_k], unbounded);
 }
 

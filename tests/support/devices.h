@@ -25,6 +25,9 @@ class OnDevice : public testing::TestWithParam<std::string> {
   }
 
   bool is_cpu() const { return !gpu_; }
+  bool runs(std::string_view model) const {
+    return is_cpu() || !(model.starts_with("gemma4") || model.starts_with("gpt_oss"));
+  }
 
   std::span<const Format> formats() const {
     return is_cpu() ? std::span<const Format>(all_formats) : cuda::tiled_formats;

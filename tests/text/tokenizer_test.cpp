@@ -65,9 +65,10 @@ INSTANTIATE_TEST_SUITE_P(Tokenizer, Golden,
                          testing::Values("gpt2", "gpt2_gguf", "smollm2", "smollm2_gguf", "llama3",
                                          "llama3_gguf", "qwen2", "qwen2_gguf", "qwen35",
                                          "qwen35_gguf", "tekken", "tekken_gguf", "llama2",
-                                         "llama2_gguf", "gemma3", "gemma3_gguf", "metaspace_first",
-                                         "metaspace_always", "metaspace_never", "added_tokens",
-                                         "splits"),
+                                         "llama2_gguf", "gemma3", "gemma3_gguf", "gemma4",
+                                         "gemma4_gguf", "gpt_oss", "gpt_oss_gguf",
+                                         "metaspace_first", "metaspace_always", "metaspace_never",
+                                         "added_tokens", "splits"),
                          [](const auto& test) { return test.param; });
 
 std::string any_text() {

@@ -30,8 +30,11 @@ inline void merge_states(const HeadLayout& layout, const float* later, float* st
   if (rises) ours[state_top] = theirs[state_top];
 }
 
-inline void finish_state(const HeadLayout& layout, const float* state, float* out) {
-  scale_row(state, 1 / state[layout.padded_dim + state_weight], layout.dim, out);
+inline void finish_state(const HeadLayout& layout, const float* state, float sink, float* out) {
+  const float* notes = state + layout.padded_dim;
+  const float sunk =
+      sink == -infinity ? 0 : largest(exp(min(splat(80), splat(sink - notes[state_top]))));
+  scale_row(state, 1 / (notes[state_weight] + sunk), layout.dim, out);
 }
 
 // Slots, counted from the segment's first.

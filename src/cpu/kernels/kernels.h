@@ -36,6 +36,8 @@ struct Matmul {
   Product main;
   Product gate;
   Activation activation = Activation::silu;
+  float limit = 0;  // if it is not zero, these two are an Experts::Clamping
+  float slope = 0;
   size_t rows = 0;
   size_t columns = 0;
   size_t outputs = 0;
@@ -126,7 +128,8 @@ struct Kernels {
   void (*attend_picked)(const HeadLayout& layout, const PickedSegment& segment, float scale,
                         const float* queries, size_t count, float* states);
   void (*merge_states)(const HeadLayout& layout, const float* later, float* state);
-  void (*finish_state)(const HeadLayout& layout, const float* state, float* out);
+  // `sink` is the score of one more slot, whose value is zero, or minus infinity.
+  void (*finish_state)(const HeadLayout& layout, const float* state, float sink, float* out);
   // As `attend`, but it only sets weights[i] for query i, which must see the segment's first slot.
   void (*weigh)(const HeadLayout& layout, const Segment& segment, float scale, const Query* queries,
                 size_t count, SegmentWeights* weights);

@@ -107,6 +107,13 @@ inline void multiply(const Matmul& job, const Product& product, Panels panels, f
   });
 }
 
+SLUICE_INLINE Floats gated(const Matmul& job, Floats gate, Floats up) {
+  if (job.limit == 0) return activated(job.activation, gate) * up;
+  gate = min(splat(job.limit), gate);
+  up = max(splat(-job.limit), min(splat(job.limit), up));
+  return gate * activated(Activation::sigmoid, gate * splat(job.slope)) * (up + splat(1));
+}
+
 inline void multiply_and_store(const Matmul& job, Panels panels, float* sums) {
   float* gates = sums + panels.count * job.rows * lanes;
   // A few rows' results are scattered over lines that another core used last.
@@ -128,7 +135,7 @@ inline void multiply_and_store(const Matmul& job, Panels panels, float* sums) {
         if (job.residual) prefetch<1, Reach::second_level>(job.residual[row] + first, vector_bytes);
       }
       Floats out = load(sums);
-      if (job.gate.panels) out = activated(job.activation, load(gates)) * out;
+      if (job.gate.panels) out = gated(job, load(gates), out);
       if (job.residual) out = load(job.residual[row] + first, job.outputs - first) + out;
       store(job.out[row] + first, out, job.outputs - first);
     }

@@ -1,7 +1,10 @@
 #include "text/chat/conversation.h"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
+#include <utility>
 
+#include "base/strings.h"
 #include "text/jinja/builtins.h"
 
 namespace sluice {
@@ -56,7 +59,76 @@ Json with_no_system_message(const Json& messages) {
   return with_alternating_turns(changed);
 }
 
+// Their templates know nothing of <think> tags, and refuse or misplace text beside a call.
+void move_into_reasoning(Json& message) {
+  const std::string given = message.at("content");
+  std::string_view text = given;
+  std::string reasoning = message.value("reasoning_content", "");
+  const auto add = [&](std::string_view more) {
+    if (!more.empty()) reasoning += (reasoning.empty() ? "" : "\n\n") + std::string(more);
+  };
+  if (eat(text, tag_markup.think_open)) {
+    const std::optional<std::string> thought = take_until(text, tag_markup.think_close);
+    add(trimmed(thought ? std::string_view(*thought) : std::exchange(text, {})));
+    text = trimmed_left(text);
+  }
+  if (message.contains("tool_calls")) add(trimmed(std::exchange(text, {})));
+  message["content"] = text;
+  if (!reasoning.empty()) message["reasoning_content"] = reasoning;
+}
+
+// gpt-oss's template shows a message's first call alone, and gives a result to the last call shown.
+Json with_each_result_after_its_call(const Json& messages) {
+  Json changed = Json::array();
+  for (auto message = messages.begin(); message != messages.end();) {
+    const auto end = std::find_if(message + 1, messages.end(),
+                                  [](const Json& next) { return next["role"] != "tool"; });
+    std::vector<Json> results(message + 1, end);
+    Json single = *message;
+    if (!message->contains("tool_calls")) changed.push_back(single);
+    for (const Json& call : message->value("tool_calls", Json::array())) {
+      single["tool_calls"] = Json::array({call});
+      changed.push_back(single);
+      single.erase("reasoning_content");
+      const auto result = std::ranges::find_if(results, [&](const Json& one) {
+        return !one.contains("tool_call_id") || one["tool_call_id"] == call.value("id", Json());
+      });
+      if (result == results.end()) continue;
+      changed.push_back(std::move(*result));
+      results.erase(result);
+    }
+    for (Json& result : results) changed.push_back(std::move(result));
+    message = end;
+  }
+  return changed;
+}
+
+void adapt_to_harmony(Json& variables) {
+  // The template would silently skip a system message that is not the first.
+  variables["messages"] =
+      with_each_result_after_its_call(with_one_system_message(variables["messages"]));
+  if (variables.contains("tools")) {
+    for (Json& tool : variables["tools"]) {
+      if (Json& description = tool.at("function")["description"]; description.is_null())
+        description = "";
+    }
+  }
+  const Json effort = variables.value("reasoning_effort", Json());
+  if (effort == "none" || effort == "minimal" ||
+      variables.value("enable_thinking", Json()) == false)
+    variables["reasoning_effort"] = "low";
+  if (effort == "xhigh" || effort == "max") variables["reasoning_effort"] = "high";
+}
+
 }  // namespace
+
+void adapt_conversation(const Markup& markup, Json& variables) {
+  if (markup.kind == Markup::Kind::tags) return;
+  for (Json& message : variables.at("messages")) {
+    if (message.at("role") == "assistant") move_into_reasoning(message);
+  }
+  if (markup.kind == Markup::Kind::harmony) adapt_to_harmony(variables);
+}
 
 MarkedText render_conversation(const ChatTemplate& chat_template, Json& variables) {
   using Change = Json (*)(const Json&);

@@ -1,8 +1,12 @@
 #pragma once
 
 #include "text/chat/tools.h"
+#include "text/markup.h"
 
 namespace sluice {
+
+// Puts a request's variables in the form that the templates of this markup show whole.
+void adapt_conversation(const Markup& markup, Json& variables);
 
 // Renders a request's variables. Where the template refuses them, the messages are put in a form
 // that it may take: one system message, one call to a message, roles that alternate, and at last no

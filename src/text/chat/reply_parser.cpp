@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/strings.h"
+#include "text/chat/marks.h"
 
 namespace sluice {
 namespace {
@@ -21,21 +22,17 @@ struct Stretch {
 
 // The text before the first mark, or before what may be the start of one.
 Stretch before_marks(std::string_view text, std::span<const std::string_view> marks, bool is_last) {
-  for (size_t at = text.find('<'); at != std::string_view::npos; at = text.find('<', at + 1)) {
-    for (const std::string_view mark : marks) {
-      const bool whole = text.substr(at).starts_with(mark);
-      if (whole || (!is_last && mark.starts_with(text.substr(at))))
-        return {trimmed_right(text.substr(0, at)).size(), whole};
-    }
-  }
-  return {trimmed_right(text).size(), false};
+  const auto [at, mark] = find_mark(text, marks, is_last);
+  return {trimmed_right(text.substr(0, at)).size(), !mark.empty()};
 }
 
 }  // namespace
 
 ReplyParser::ReplyParser(const ReplyShape& shape)
     : shape_(&shape),
-      state_(shape.thinking == ReplyShape::Thinking::opened ? State::thinking : State::start),
+      state_(shape.thinking == ReplyShape::Thinking::opened && shape.markup == &tag_markup
+                 ? State::thinking
+                 : State::start),
       has_thought_(state_ == State::thinking) {}
 
 ReplyParser::Parts ReplyParser::push(std::string_view text, bool is_last) {

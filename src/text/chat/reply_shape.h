@@ -1,6 +1,7 @@
 #pragma once
 
 #include "text/chat/tools.h"
+#include "text/markup.h"
 
 namespace sluice {
 
@@ -8,9 +9,10 @@ namespace sluice {
 struct ReplyShape {
   enum class Thinking : uint8_t { off, optional, opened };  // `opened` by the prompt's last tag
 
+  const Markup* markup = &tag_markup;
   Thinking thinking = Thinking::off;
   std::vector<Tool> tools;
-  ToolFormat format = ToolFormat::tagged_json;
+  ToolFormat format = ToolFormat::tagged_json;  // which any other markup is translated to
   bool must_call = false;
   bool parallel_calls = true;
   std::shared_ptr<const Json> schema;  // of an answer that is not a call

@@ -6,6 +6,7 @@
 #include "base/strings.h"
 #include "text/grammar/grammar.h"
 #include "text/grammar/schema.h"
+#include "text/markup.h"
 
 namespace sluice {
 namespace {
@@ -93,7 +94,48 @@ std::optional<ToolCall> read_function_tags(std::string_view text, const std::vec
   return ToolCall{*name, arguments.dump()};
 }
 
+// Keys are bare, and strings lie between quote tokens with no escapes. What is malformed stays so.
+std::string gemma4_as_json(std::string_view text) {
+  std::string json;
+  std::string open;  // brackets
+  while (!(text = trimmed_left(text)).empty()) {
+    if (eat(text, Markup::gemma4_quote)) {
+      const std::optional<std::string> string = take_until(text, Markup::gemma4_quote);
+      if (!string) return "";
+      json += Json(*string).dump();
+    } else if (const char c = text[0]; std::string_view("{}[],:").find(c) != std::string::npos) {
+      if (c == '{' || c == '[') open += c;
+      if ((c == '}' || c == ']') && !open.empty()) open.pop_back();
+      json += c;
+      text.remove_prefix(1);
+    } else {
+      const bool is_key = open.ends_with('{') && (json.ends_with('{') || json.ends_with(','));
+      const std::string_view word =
+          trimmed(text.substr(0, text.find_first_of(is_key ? ":" : ",}]")));
+      text.remove_prefix(word.size());
+      // The template writes null as Python does.
+      json += is_key && c != '"' ? Json(word).dump() : word == "None" ? "null" : std::string(word);
+    }
+  }
+  return json;
+}
+
 }  // namespace
+
+std::optional<ToolCall> call_with(std::string name, std::string_view arguments) {
+  const std::unique_ptr<Json> value = json_in(arguments);
+  if (!value || !value->is_object()) return std::nullopt;
+  return ToolCall{std::move(name), value->dump()};
+}
+
+std::optional<ToolCall> read_gemma4_call_text(std::string_view text) {
+  text = trimmed_left(text);
+  const size_t brace = text.find('{');
+  if (brace == std::string_view::npos) return std::nullopt;
+  std::string_view name = text.substr(0, brace);
+  if (!eat(name, "call:") || name.empty()) return std::nullopt;
+  return call_with(std::string(name), gemma4_as_json(text.substr(brace)));
+}
 
 ToolSupport tool_support(const ChatTemplate& chat_template) {
   Json request = Json::parse(probe);

@@ -39,4 +39,10 @@ struct ToolCall {
 std::optional<ToolCall> read_call(std::string_view text, ToolFormat format,
                                   const std::vector<Tool>& tools);
 
+// Nothing unless `arguments` is a JSON object.
+std::optional<ToolCall> call_with(std::string name, std::string_view arguments);
+
+// Such as call:search{query:<|"|>cats<|"|>,limit:3}
+std::optional<ToolCall> read_gemma4_call_text(std::string_view text);
+
 }  // namespace sluice

@@ -1,11 +1,16 @@
 #include "text/grammar/json_rules.h"
 
+#include <nlohmann/json.hpp>
 #include <ranges>
 
 #include "text/grammar/characters.h"
+#include "text/markup.h"
 
 namespace sluice {
 namespace {
+
+constexpr std::string_view bare_key_bytes =
+    "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.$";
 
 Rule any_character(Grammar& g) {
   const Rule hex = g.any_of("0123456789abcdefABCDEF");
@@ -22,13 +27,18 @@ Rule any_character(Grammar& g) {
 
 }  // namespace
 
-JsonRules::JsonRules(Grammar& target) : grammar(target) {
+JsonRules::JsonRules(Grammar& target, Syntax wanted) : grammar(target), syntax(wanted) {
   Grammar& g = grammar;
   space = g.choice({Grammar::empty, g.literal(" "),
                     g.sequence({g.literal("\n"), g.repeat(g.any_of(" \t"), 0, 24)})});
   comma = g.sequence({g.literal(","), space});
   character = any_character(g);
-  string = quoted(g.repeat(character, 0, std::nullopt));
+  any_key = string = quoted(g.repeat(character, 0, std::nullopt));
+  if (syntax == Syntax::gemma4) {
+    string = g.sequence(
+        {g.literal(Markup::gemma4_quote), g.text_until(Markup::gemma4_quote, Grammar::empty)});
+    any_key = g.choice({string, g.repeat(g.any_of(bare_key_bytes), 1, 128)});
+  }
   const Rule digit = g.byte('0', '9');
   integer = g.sequence(
       {g.optional(g.literal("-")),
@@ -37,13 +47,33 @@ JsonRules::JsonRules(Grammar& target) : grammar(target) {
                        g.optional(g.sequence(
                            {g.any_of("eE"), g.optional(g.any_of("+-")), g.repeat(digit, 1, 2)}))});
   value = g.declare();
-  object = object_of(list(member(string, value), 0, std::nullopt));
+  object = object_of(list(member(any_key, value), 0, std::nullopt));
   g.define(value, g.choice({object, array_of(list(value, 0, std::nullopt)), string, number,
                             g.literal("true"), g.literal("false"), g.literal("null")}));
 }
 
 Rule JsonRules::quoted(Rule inside) {
-  return grammar.sequence({grammar.literal("\""), inside, grammar.literal("\"")});
+  const Rule quote = grammar.literal(syntax == Syntax::json ? "\"" : Markup::gemma4_quote);
+  return grammar.sequence({quote, inside, quote});
+}
+
+Rule JsonRules::key(const std::string& name) {
+  const bool is_bare = syntax == Syntax::gemma4 && !name.empty() &&
+                       name.find_first_not_of(bare_key_bytes) == std::string::npos;
+  return is_bare ? grammar.literal(name) : constant(name);
+}
+
+Rule JsonRules::constant(const Json& fixed) {
+  if (syntax == Syntax::gemma4 && fixed.is_string()) {
+    const std::string text = fixed;
+    return text.find(Markup::gemma4_quote) == std::string::npos ? quoted(grammar.literal(text))
+                                                                : Grammar::nothing;
+  }
+  if (syntax == Syntax::json || fixed.is_primitive()) return grammar.literal(fixed.dump());
+  std::vector<Member> parts;
+  for (const auto& [name, part] : fixed.items())
+    parts.push_back({fixed.is_array() ? constant(part) : member(key(name), constant(part)), true});
+  return fixed.is_array() ? array_of(in_order(parts, comma)) : object_of(in_order(parts, comma));
 }
 
 Rule JsonRules::member(Rule name, Rule member_value) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "formats/json.h"
 #include "text/grammar/grammar.h"
 
 namespace sluice {
@@ -12,9 +13,15 @@ class JsonRules {
     bool required;
   };
 
-  explicit JsonRules(Grammar& target);
+  // In Gemma 4's calls, strings lie between quote tokens with no escapes, and keys are bare and
+  // sorted.
+  enum class Syntax : uint8_t { json, gemma4 };
+
+  explicit JsonRules(Grammar& target, Syntax wanted = Syntax::json);
 
   Rule quoted(Rule inside);
+  Rule key(const std::string& name);
+  Rule constant(const Json& fixed);
   Rule member(Rule name, Rule member_value);
   Rule array_of(Rule elements);
   Rule object_of(Rule members);
@@ -26,11 +33,13 @@ class JsonRules {
   Rule in_order(const std::vector<Member>& members, Rule separator);
 
   Grammar& grammar;
+  Syntax syntax;
   size_t string_steps = size_t{1} << 25;  // left for working out all strings' automata
   Rule space;
   Rule comma;
   Rule character;
   Rule string;
+  Rule any_key;
   Rule integer;
   Rule number;
   Rule value;

@@ -2,9 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "base/strings.h"
 #include "text/grammar/formats.h"
 #include "text/grammar/numbers.h"
 #include "text/grammar/schema.h"
@@ -177,7 +179,7 @@ class Compiler {
       if (!types.contains(schema::type_of(value)) || schema.value("const", value) != value)
         continue;
       const bool is_bare = value.is_string() && !bare_until_.empty();
-      rules.push_back(grammar_.literal(is_bare ? value.get<std::string>() : value.dump()));
+      rules.push_back(is_bare ? grammar_.literal(value.get<std::string>()) : json_.constant(value));
     }
     return grammar_.choice(std::move(rules));
   }
@@ -208,9 +210,13 @@ class Compiler {
       limits.patterns.push_back(fmt::format(R"(^(?![\s\S]*{}))", bare_until_));
       return string_within(grammar_, limits, Spelling::bare, json_.string_steps);
     }
+    if (limits.patterns.empty() && limits.least == 0 && !limits.most) return json_.string;
+    if (json_.syntax == JsonRules::Syntax::gemma4) {
+      limits.patterns.emplace_back(R"x(^(?![\s\S]*<\|"))x");
+      return json_.quoted(string_within(grammar_, limits, Spelling::bare, json_.string_steps));
+    }
     if (!limits.patterns.empty())
       return json_.quoted(string_within(grammar_, limits, Spelling::json, json_.string_steps));
-    if (limits.least == 0 && !limits.most) return json_.string;
     return json_.quoted(grammar_.repeat(json_.character, limits.least, limits.most));
   }
 
@@ -242,18 +248,22 @@ class Compiler {
     for (const std::string& name : required) properties.emplace(name, Json(others));
     if (properties.empty() && (!schema.contains("properties") || others.is_object())) {
       const Rule key =
-          inner(schema::both(schema.value("propertyNames", Json(true)), {{"type", "string"}}),
-                depth, place_);
+          !schema.contains("propertyNames")
+              ? json_.any_key
+              : inner(schema::both(schema["propertyNames"], {{"type", "string"}}), depth, place_);
       return json_.object_of(
           json_.list(json_.member(key, inner(others, depth, place_)), 0, std::nullopt));
     }
     if (schema.contains("propertyNames"))
       throw Unenforceable("it uses propertyNames beside named properties");
     std::vector<JsonRules::Member> members;
-    for (const auto& [name, property] : properties.items()) {
-      members.push_back(
-          {json_.member(grammar_.literal(Json(name).dump()), inner(property, depth, name)),
-           required.contains(name)});
+    std::vector<std::string> names;
+    for (const auto& property : properties.items()) names.push_back(property.key());
+    if (json_.syntax == JsonRules::Syntax::gemma4) std::ranges::sort(names, {}, lower_case);
+    members.reserve(names.size());
+    for (const std::string& name : names) {
+      members.push_back({json_.member(json_.key(name), inner(properties[name], depth, name)),
+                         required.contains(name)});
     }
     return json_.object_of(json_.in_order(members, json_.comma));
   }

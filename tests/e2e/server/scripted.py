@@ -34,7 +34,24 @@ CALLS = {
 }
 
 
+MARKUP_TOKENS = {
+    "gemma4": [
+        *("<|channel>", "<channel|>", "<|tool_call>", "<tool_call|>", '<|"|>'),
+        "<|tool_response>",
+    ],
+    "harmony": ["<|channel|>", "<|message|>", "<|start|>", "<|end|>", "<|constrain|>", "<|call|>"],
+}
+OPENINGS = {
+    "gemma4": "model:{{ '<|channel>thought\\n<channel|>' if enable_thinking is false }}",
+    "harmony": "<|start|>assistant",
+}
+
+
 def template(calls):
+    if calls in OPENINGS:
+        return "{{ tools | tojson }}{% for m in messages %}OPEN{{ m }}{% endfor %}OPEN".replace(
+            "OPEN", OPENINGS[calls]
+        )
     return TEMPLATE.replace("CALL", CALLS[calls])
 
 
@@ -64,6 +81,7 @@ def build(folder, script, calls="tagged"):
     """
     tokenizer = Tokenizer.from_file(str(BASE / "tokenizer.json"))
     end = tokenizer.token_to_id("<|im_end|>")
+    tokenizer.add_special_tokens(MARKUP_TOKENS.get(calls, []))
     ids = add_pieces(tokenizer, script)
     size = tokenizer.get_vocab_size()
     place = np.zeros(size, int)

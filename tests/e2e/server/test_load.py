@@ -27,7 +27,7 @@ def ask(server, seed, max_tokens=150):
     return reply.choices[0].logprobs, reply.usage.prompt_tokens_details.cached_tokens
 
 
-@pytest.mark.parametrize("model", ["qwen3", "gemma3"])
+@pytest.mark.parametrize("model", ["qwen3", "gemma3", "gemma4", "gpt_oss"])
 def test_the_same_logprobs_alone_in_a_crowd_preempted_and_cached(serve, models, tmp_path, model):
     seeds = range(9)
     alone = serve(models / model, "--cache-dir", tmp_path, "--threads", 1)

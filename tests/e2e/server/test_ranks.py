@@ -80,7 +80,9 @@ def complaints(result):
 
 
 @pytest.mark.parametrize("flags", [(), SPARSE], ids=["dense", "sparse"])
-@pytest.mark.parametrize("name", ["llama", "gemma3", "qwen3_next.gguf", "qwen3_moe"])
+@pytest.mark.parametrize(
+    "name", ["llama", "gemma3", "qwen3_next.gguf", "qwen3_moe", "gemma4", "gpt_oss.gguf"]
+)
 def test_one_two_and_three_ranks_give_the_same_bits(answer, across, models, name, flags):
     args = (models / name, "--raw", TEXT, *GREEDY, *flags)
     alone = answer(*args)
