@@ -1,5 +1,6 @@
 #include "cpu/packing.h"
 
+#include <array>
 #include <cstring>
 
 #include "cpu/kernels/kernels.h"
@@ -63,6 +64,39 @@ uint32_t move_fifth_bits(uint32_t word) {
   return word;
 }
 
+constexpr size_t max_words = 52;
+using Words = std::array<uint32_t, max_words>;
+
+// A file spreads each number of q3_k over two places. Packed, three words have a group's codes, two
+// to a byte, and the last two steps' in the bits that are left. Three more have the scales, five
+// to a word from the top, and the last one in the bits that are left.
+template <bool packing>
+Words regrouped_q3_k(const Words& from) {
+  Words to{};
+  const auto move = [&](uint32_t mask, size_t stored, size_t stored_bit, size_t packed,
+                        size_t packed_bit) {
+    to[packing ? packed : stored] |=
+        (from[packing ? stored : packed] >> (packing ? stored_bit : packed_bit) & mask)
+        << (packing ? packed_bit : stored_bit);
+  };
+  for (size_t group = 0; group < 8; ++group) {
+    for (size_t step = 0; step < 8; ++step) {
+      const size_t word = 3 * group + (step < 6 ? step / 2 : step - 6);
+      const size_t bit = step < 6 ? step % 2 * 3 : 6;
+      move(0x03030303, 8 + group / 4 * 8 + step, group % 4 * 2, word, bit);
+      move(0x01010101, step, group, step < 6 ? word : 3 * group + 2, step < 6 ? bit + 2 : step);
+    }
+  }
+  for (size_t i = 0; i < 16; ++i) {
+    for (size_t pair = 0; pair < 3; ++pair) {
+      const bool is_top = pair == 2;
+      move(3, is_top ? 26 : 24 + i / 4 % 2, i % 4 * 8 + (is_top ? i / 4 * 2 : i / 8 * 4 + 2 * pair),
+           24 + (i < 15 ? i / 5 : pair), i < 15 ? 26 - i % 5 * 6 + 2 * pair : 0);
+    }
+  }
+  return to;
+}
+
 template <bool packing>
 void transpose(Format format, const std::byte* from, size_t columns, size_t lane, std::byte* to) {
   const Parts parts = parts_of(format);
@@ -77,13 +111,17 @@ void transpose(Format format, const std::byte* from, size_t columns, size_t lane
       for (size_t byte = 0; byte < parts.field_bytes; ++byte)
         to[(packing ? packed : stored) + byte] = from[(packing ? stored : packed) + byte];
     }
+    const auto place = [&](bool is_stored, size_t i) {
+      return is_stored ? block + parts.words_at + 4 * i
+                       : (block + parts.field_bytes * parts.fields + 4 * i) * lanes + 4 * lane;
+    };
+    Words words;
+    for (size_t i = 0; i < parts.words; ++i) std::memcpy(&words[i], from + place(packing, i), 4);
+    if (fifth_bits) words[0] = move_fifth_bits<packing>(words[0]);
+    if (format == Format::q3_k) words = regrouped_q3_k<packing>(words);
     for (size_t i = 0; i < parts.words; ++i) {
-      const size_t stored = block + parts.words_at + 4 * i;
-      const size_t packed = (block + parts.field_bytes * parts.fields + 4 * i) * lanes + 4 * lane;
-      uint32_t word = 0;
-      std::memcpy(&word, from + (packing ? stored : packed), 4);
-      word = fifth_bits && i == 0 ? move_fifth_bits<packing>(word) : word ^ signs;
-      std::memcpy(to + (packing ? packed : stored), &word, 4);
+      const uint32_t word = words[i] ^ signs;
+      std::memcpy(to + place(!packing, i), &word, 4);
     }
   }
 }

@@ -25,34 +25,38 @@ bool opens_thinking(const Tokenizer& tokenizer, std::span<const Token> prompt) {
 
 ThinkingBudget::ThinkingBudget(const Tokenizer& tokenizer, std::span<const Token> prompt,
                                size_t budget)
-    : open_(tokens_of(tokenizer, tokenizer.markup().think_open)),
-      close_(tokenizer.find(tokenizer.markup().think_close).value_or(-1)),
+    : tokenizer_(&tokenizer),
       interruption_(tokens_of(tokenizer, tokenizer.markup().interruption)),
       answer_header_(tokens_of(tokenizer, tokenizer.markup().answer_header)),
       left_(budget),
-      thinking_(opens_thinking(tokenizer, prompt)) {
-  // Some tokenizers would put a space before it.
-  if (const auto single = tokenizer.find(tokenizer.markup().think_open)) open_ = {*single};
+      thinking_(opens_thinking(tokenizer, prompt)) {}
+
+// A tag that is spelt out is only text. The other marks are several tokens in any case.
+bool ThinkingBudget::completes(std::string_view mark, Token token) {
+  if (&tokenizer_->markup() == &tag_markup) return tokenizer_->piece(token) == mark;
+  recent_ += tokenizer_->piece(token);
+  const bool found = recent_.find(mark) != std::string::npos;
+  recent_.erase(0, found ? recent_.size() : recent_.size() - std::min(recent_.size(), mark.size()));
+  return found;
 }
 
 std::optional<Token> ThinkingBudget::forced() const {
-  return thinking_ && left_ == 0 ? std::optional(interruption_[done_]) : std::nullopt;
+  return thinking_ && left_ == 0 ? std::optional(interruption_[written_]) : std::nullopt;
 }
 
 void ThinkingBudget::advance(Token token) {
   if (forced()) {
-    done_ = (done_ + 1) % interruption_.size();
-    thinking_ = done_ != 0;
+    written_ = (written_ + 1) % interruption_.size();
+    thinking_ = written_ != 0;
     if (thinking_) return;
     interruption_.insert(interruption_.end(), answer_header_.begin(), answer_header_.end());
     answer_header_.clear();
+    recent_.clear();
   } else if (thinking_) {
-    thinking_ = token != close_;
+    thinking_ = !completes(tokenizer_->markup().think_close, token);
     --left_;
   } else {
-    done_ = token == open_[done_] ? done_ + 1 : token == open_[0];
-    thinking_ = done_ == open_.size();
-    if (thinking_) done_ = 0;
+    thinking_ = completes(tokenizer_->markup().think_open, token);
   }
 }
 

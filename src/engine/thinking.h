@@ -24,12 +24,14 @@ class ThinkingBudget {
   void advance(Token token);
 
  private:
-  std::vector<Token> open_;
-  Token close_;
+  bool completes(std::string_view mark, Token token);
+
+  const Tokenizer* tokenizer_;
+  std::string recent_;
   std::vector<Token> interruption_;
   std::vector<Token> answer_header_;  // follows it if the model starts to think again
   size_t left_;
-  size_t done_ = 0;  // of `open_`, or while it thinks, of `interruption_`
+  size_t written_ = 0;  // of `interruption_`
   bool thinking_;
 };
 

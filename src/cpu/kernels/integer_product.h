@@ -30,6 +30,14 @@ struct InputBlock {
   float totals[Shape<format>::has_offset ? Shape<format>::parts : 1];
 };
 
+// An IQ4 level is 16 * (nibble - 8) + (rest - 11), and both are narrow codes. With too few rows to
+// share the work of widening a level, two narrow products take less.
+template <Format format>
+constexpr bool splits_levels(size_t rows) {
+  return Shape<format>::wide && format != Format::q8_0 && rows <= 2;
+}
+constexpr uint32_t split_zeros[] = {8, 11};
+
 // These are templates, so that an instruction set with no use for wide codes need not provide for
 // them.
 template <Format format, class Vector>
@@ -76,8 +84,14 @@ void quantise_row(const float* x, size_t columns, size_t row, size_t rows, std::
         reinterpret_cast<InputBlock<format>*>(prepared)[input_index<format>(b, blocks, row, rows)];
     const Quantised values = quantise(load(x), load(x + lanes));
     const Ints both = values.codes[0] + values.codes[1];
-    store_inputs<format>(reinterpret_cast<std::byte*>(block.words), values.codes);
+    auto* words = reinterpret_cast<std::byte*>(block.words);
     block.scale = values.scale;
+    if (splits_levels<format>(rows)) {
+      store_inputs<Format::q4_0>(words, values.codes);
+      for (size_t i = 0; i < 2; ++i) block.starts[i] = dot_start(both, split_zeros[i]);
+      continue;
+    }
+    store_inputs<format>(words, values.codes);
     for (size_t part = 0; part < S::parts; ++part) {
       const Ints codes = S::parts == 1 ? both : values.codes[part];
       if constexpr (S::has_offset) block.totals[part] = values.scale * sum(to_floats(codes));
@@ -119,6 +133,27 @@ SLUICE_INLINE void add_block(const Block& weights, const InputBlock<format>* inp
       if constexpr (S::has_offset) sums[r][0] = fma(offset, splat(row.totals[part]), sums[r][0]);
     }
   }
+}
+
+template <Format format, size_t height>
+SLUICE_INLINE void add_split_levels(const PackedBlock<format>& weights,
+                                    const InputBlock<format>* input, Floats (&sums)[height][1]) {
+  static constexpr LevelCodes<format, 16 * split_zeros[0] + split_zeros[1], 16> rests;
+  Ints chains[height][2];
+  for_tile<height, 2>([&](size_t r, size_t i) { chains[r][i] = splat_word(input[r].starts[i]); });
+  SLUICE_UNROLL
+  for (size_t step = 0; step < 8; ++step) {
+    const Ints nibbles = weights.level_nibbles(step);
+    const Ints codes[] = {nibbles, look_up(rests.codes, nibbles)};
+    for_tile<height, 2>([&](size_t r, size_t i) {
+      chains[r][i] = dot_word(chains[r][i], codes[i], input[r].words, step);
+    });
+  }
+  const Floats scale = weights.scale(0);
+  for_each<height>([&](size_t r) {
+    const Floats dot = to_floats((dot_total(chains[r][0]) << 4) + dot_total(chains[r][1]));
+    sums[r][0] = fma(dot, scale * splat(input[r].scale), sums[r][0]);
+  });
 }
 
 // Meanwhile fetches the input that follows and, unless `next` is null, half as many packed blocks
@@ -177,7 +212,12 @@ template <Format format, size_t rows>
         prefetch<S::block_bytes>(stored, group * S::block_bytes + S::bytes + 128);
         Floats tile[rows][1];
         load_tile(tile, sums + i * rows * lanes, lanes);
-        add_block(PackedBlock<format>(stored, group), input + (b + group) * rows, tile);
+        const PackedBlock<format> weights(stored, group);
+        if constexpr (splits_levels<format>(rows)) {
+          add_split_levels(weights, input + (b + group) * rows, tile);
+        } else {
+          add_block(weights, input + (b + group) * rows, tile);
+        }
         store_tile(tile, sums + i * rows * lanes, lanes);
       }
     };

@@ -51,13 +51,13 @@ struct Shape {
   static constexpr size_t block_bytes = bytes / blocks;
 };
 
-// The code that each nibble stands for, in a format with levels.
-template <Format format>
+// For each nibble: its level plus `zero`, less `slope` times the nibble.
+template <Format format, uint32_t zero, size_t slope = 0>
 struct LevelCodes {
   constexpr LevelCodes() {
     for (size_t i = 0; i < 16; ++i) {
       const int level = (format == Format::mxfp4 ? fp4_levels : iq4_levels)[i];
-      codes[i] = static_cast<std::byte>(level + Shape<format>::zero);
+      codes[i] = static_cast<std::byte>(level + zero - slope * i);
     }
   }
 
@@ -77,14 +77,14 @@ class PackedBlock {
     if constexpr (format == Format::q8_0) {
       return spread(with_sign(word(S::wide ? step / 2 : step)), step);
     } else if constexpr (S::eight_bits || format == Format::mxfp4) {
-      static constexpr LevelCodes<format> levels;
-      const size_t i = S::wide ? step / 2 : step;
-      const size_t first = S::grouped ? 1 + 4 * group_ : 0;
-      return spread(look_up(levels.codes, nibbles(first + i % 4, i / 4)), step);
+      static constexpr LevelCodes<format, S::zero> levels;
+      return spread(look_up(levels.codes, level_nibbles(S::wide ? step / 2 : step)), step);
     } else if constexpr (format == Format::q2_k) {
-      return two_bits(4, step);
+      return bits(word(4 + group_ / 4 * 8 + step), group_ % 4 * 2, 0x03030303);
     } else if constexpr (format == Format::q3_k) {
-      return two_bits(8, step) | moved_bits(step, group_, 2, 0x04040404);
+      if (step < 6) return bits(word(3 * group_ + step / 2), step % 2 * 3, 0x07070707);
+      return bits(word(3 * group_ + step - 6), 6, 0x03030303) |
+             bits(word(3 * group_ + 2), step - 2, 0x04040404);
     } else if constexpr (format == Format::q6_k) {
       const size_t half = group_ / 4;
       const size_t run = group_ % 4;
@@ -102,6 +102,10 @@ class PackedBlock {
     }
   }
 
+  SLUICE_INLINE Ints level_nibbles(size_t step) const {
+    return nibbles((S::grouped ? 1 + 4 * group_ : 0) + step % 4, step / 4);
+  }
+
   SLUICE_INLINE Floats scale(size_t part) const {
     if constexpr (format == Format::q6_k) {
       // The signed byte moves to the top of its lane, and the factor brings it back exactly.
@@ -109,8 +113,9 @@ class PackedBlock {
       return field(0) * splat(0x1p-24f) * to_floats(top);
     } else if constexpr (format == Format::q3_k) {
       const size_t i = 2 * group_ + part;
-      return centred_scale(bits(word(24 + i / 4 % 2), i % 4 * 8 + i / 8 * 4, 15) |
-                           moved_bits(26, i % 4 * 8 + i / 4 * 2, 4, 0x30));
+      if (i < 15) return centred_scale(bits(word(24 + i / 5), 26 - i % 5 * 6, 63));
+      return centred_scale(bits(word(24), 0, 3) | moved_bits(25, 0, 2, 0x0C) |
+                           moved_bits(26, 0, 4, 0x30));
     } else if constexpr (format == Format::iq4_xs) {
       // Loading the second field as bf16 puts it in the top half of its lane.
       const Ints tops = as_ints(load_bf16(stored_ + lanes * sizeof(uint16_t)));
@@ -144,9 +149,7 @@ class PackedBlock {
   SLUICE_INLINE Ints nibbles(size_t i, size_t high) const {
     return bits(word(i), 4 * high, 0x0F0F0F0F);
   }
-  SLUICE_INLINE Ints two_bits(size_t first_word, size_t step) const {
-    return bits(word(first_word + group_ / 4 * 8 + step), group_ % 4 * 2, 0x03030303);
-  }
+  // Of word i, with bit `from` brought to `to`.
   SLUICE_INLINE Ints moved_bits(size_t i, size_t from, size_t to, uint32_t mask) const {
     if (from >= to) return bits(word(i), from - to, mask);
     return (word(i) << static_cast<int>(to - from)) & splat_word(mask);
