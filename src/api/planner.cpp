@@ -21,7 +21,12 @@ uint64_t checkpoint_bytes(const Graph& graph, const Config& config) {
   const auto says_f32 = [&](const char* key) {
     return config.has(key) && config.text(key) == "float32";
   };
-  return parameter_count(graph) * (says_f32("dtype") || says_f32("torch_dtype") ? 4 : 2);
+  const size_t value_bytes = says_f32("dtype") || says_f32("torch_dtype") ? 4 : 2;
+  uint64_t bytes = 0;
+  for (const Weight& weight : graph.weights)
+    bytes += weight.stays_quantised ? row_bytes(Format::mxfp4, weight.values())
+                                    : value_bytes * weight.values();
+  return bytes;
 }
 
 double keep_rate_of(const Graph& graph, const PlanRequest& request) {

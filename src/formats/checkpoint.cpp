@@ -97,8 +97,10 @@ void read_runs(const OpenFiles& files, const CheckpointTensor& tensor, size_t fi
       const size_t in_run = first_row % runs.length;
       const size_t stored_row = runs.first + first_row / runs.length * runs.stride + in_run;
       // Single rows are read together with those between them, which takes far fewer calls.
-      const size_t step = runs.length == 1 && runs.count > 1 ? runs.stride : 1;
-      const size_t count = std::min(rows, step > 1 ? runs.count - first_row : runs.length - in_run);
+      const bool is_singles = runs.length == 1 && runs.count > 1;
+      const size_t step = is_singles ? runs.stride : 1;
+      const size_t count =
+          std::min(rows, is_singles ? runs.count - first_row : runs.length - in_run);
       std::vector<std::byte> spaced(step > 1 ? count * step * stride : 0);
       read_stored(files, tensor, stored_row, (count - 1) * step + 1,
                   step > 1 ? spaced.data() : into);

@@ -118,6 +118,7 @@ class Splitter {
     const CheckpointTensor* floats = find(name, shape);
     if (!floats || !floats->stored.format) return;
     StoredTensor stored = floats->stored;
+    tensors_.erase(prefix_ + name);
     stored.shape = {stack.rows_each(), stack.columns};
     for (size_t expert = 0; expert < stack.count; ++expert, stored.offset += stored_bytes(stored)) {
       for (size_t part = 0; part < stack.parts.size(); ++part) {

@@ -57,7 +57,9 @@ TEST_P(Accuracy, LogProbabilitiesMatchTransformers) {
 
 TEST(Gemma4AndGptOss, MatchTransformers) {
   for (const char* name : cpu_models) {
-    const TinyModel model(name);
+    TinyModel model(name);
+    // Some commands ask for the graph again.
+    model.weights = model.files.weights(model.files.graph("f32"));
     expect_golden(name, model, *model.on_cpu());
     expect_golden(name, model,
                   *make_reference_executor(model.graph, *model.weights, {Format::f32}));

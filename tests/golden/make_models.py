@@ -111,10 +111,11 @@ MODELS: dict[str, tuple[str, dict[str, Any]]] = {
         | {"num_experts": 4, "top_k_experts": 2, "moe_intermediate_size": 32},
     ),
     "gemma4_unified": ("gemma4_unified_text", LARGE_GEMMA4),
+    # Its experts are square, as the released ones are, so no shape shows a missed transposition.
     "gpt_oss": (
         "gpt_oss",
         SMALL
-        | {"num_hidden_layers": 3, "head_dim": 16, "sliding_window": 40}
+        | {"num_hidden_layers": 3, "head_dim": 16, "sliding_window": 40, "intermediate_size": 32}
         | {"num_local_experts": 3, "num_experts_per_tok": 2, "tie_word_embeddings": False}
         | {"rope_parameters": YARN | {"truncate": False}},
     ),
