@@ -24,8 +24,8 @@ uint64_t checkpoint_bytes(const Graph& graph, const Config& config) {
   const size_t value_bytes = says_f32("dtype") || says_f32("torch_dtype") ? 4 : 2;
   uint64_t bytes = 0;
   for (const Weight& weight : graph.weights)
-    bytes += weight.stays_quantised ? row_bytes(Format::mxfp4, weight.values())
-                                    : value_bytes * weight.values();
+    bytes += weight.trained_format ? row_bytes(*weight.trained_format, weight.values())
+                                   : value_bytes * weight.values();
   return bytes;
 }
 

@@ -37,8 +37,8 @@ struct Weight {
   size_t columns = 1;
   Format format = Format::f32;
   std::optional<size_t> layer;
-  bool stays_f32 = false;        // it is small, and rounding it would cost much
-  bool stays_quantised = false;  // it was trained in its format, so no other blocks would be better
+  bool stays_f32 = false;                // it is small, and rounding it would cost much
+  std::optional<Format> trained_format;  // blocks that no other blocks would improve on
   size_t copies = 1;  // the first expert's matrix stands for all, until with_every_expert()
   std::optional<Share> share;
 

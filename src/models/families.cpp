@@ -53,7 +53,9 @@ Graph build_graph(const Config& config) {
     if (family.model_type != config.text("model_type")) continue;
     Graph graph = family.build(config);
     if (config.has("quantization_config") &&
-        std::ranges::none_of(graph.weights, &Weight::stays_quantised)) {
+        std::ranges::none_of(graph.weights, [](const Weight& weight) {
+          return weight.trained_format.has_value();
+        })) {
       config.refuse("quantization_config",
                     "Sluice reads only unquantised safetensors, and gpt-oss in MXFP4. Use the "
                     "original model or a GGUF file");

@@ -24,8 +24,7 @@ void keep_experts_in_mxfp4(const Config& config, Graph& graph) {
       Weight& weight = graph.weights[id];
       if (weight.columns % traits(Format::mxfp4).block_values != 0)
         config.refuse("quantization_config", "MXFP4 needs widths that are multiples of 32");
-      weight.format = Format::mxfp4;
-      weight.stays_quantised = true;
+      weight.trained_format = Format::mxfp4;
     }
   }
 }

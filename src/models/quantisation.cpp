@@ -58,7 +58,10 @@ Graph quantised(Graph graph, std::string_view name) {
   const Recipe& recipe = recipe_named(name);
   for (Weight& weight : graph.weights) {
     if (!weight.is_matrix() || weight.stays_f32) continue;
-    if (weight.stays_quantised && is_quantised(recipe.body)) continue;
+    if (weight.trained_format && is_quantised(recipe.body)) {
+      weight.format = *weight.trained_format;
+      continue;
+    }
     const Format wanted = !weight.layer                         ? recipe.head
                           : is_sensitive(weight, graph.depth()) ? recipe.sensitive
                                                                 : recipe.body;

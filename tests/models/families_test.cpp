@@ -125,7 +125,7 @@ TEST(Quantisation, KeepsMxfp4ExpertsUnlessFloatsAreWanted) {
   const Graph graph = graph_of(
       "gpt_oss", R"("num_hidden_layers": 1, "quantization_config": {"quant_method": "mxfp4"},)");
   const auto format_of = [&](const char* quant, const char* name) {
-    const Graph changed = quantised(graph, quant);
+    const Graph changed = quantised(quantised(graph, "f32"), quant);
     return std::ranges::find(changed.weights, name, &Weight::name)->format;
   };
   EXPECT_EQ(format_of("q8_0", "layers.0.mlp.experts.5.up_proj.weight"), Format::mxfp4);

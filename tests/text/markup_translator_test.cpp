@@ -32,6 +32,7 @@ TEST(Gemma4Markup, AThoughtGetsTagsUnlessItIsEmpty) {
   EXPECT_EQ(translated(gemma4, {"hm<channel|>Yes."}, "<|channel>thought\n"),
             "<think>\nhm\n</think>\n\nYes.");
   EXPECT_EQ(translated(gemma4, {"<|channel>thought\ncut of"}), "<think>\ncut of");
+  EXPECT_EQ(translated(gemma4, {"<|channel>thought\na </think> b"}), "<think>\na <\\/think> b");
   EXPECT_EQ(translated(gemma4, {"  a <|channel>thought"}), "  a <|channel>thought");
 }
 

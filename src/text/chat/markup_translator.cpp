@@ -55,11 +55,9 @@ bool MarkupTranslator::read_gemma4(bool is_last) {
     state_ = thinks ? State::thought : State::text;
     return true;
   }
-  const std::string_view mark =
-      state_ == State::thought ? pass_until({markup_->think_close, markup_->call_open()}, is_last)
-                               : pass_until({markup_->call_open()}, is_last);
-  if (mark.empty()) return false;
-  state_ = mark == markup_->call_open() ? State::call : State::header;
+  const bool thinks = state_ == State::thought;
+  if (!pass_until(thinks ? markup_->think_close : markup_->call_open(), is_last)) return false;
+  state_ = thinks ? State::header : State::call;
   searched_ = 0;
   return true;
 }
@@ -93,8 +91,7 @@ bool MarkupTranslator::read_harmony(bool is_last) {
       say(fmt::format("to={} {}", recipient_, arguments));
     }
     held_.erase(0, arguments.size() + markup_->think_close.size());
-  } else if (pass_until({state_ == State::thought ? markup_->think_close : next_message}, is_last)
-                 .empty()) {
+  } else if (!pass_until(state_ == State::thought ? markup_->think_close : next_message, is_last)) {
     return false;
   }
   state_ = State::header;
@@ -127,13 +124,18 @@ bool MarkupTranslator::read_harmony_header(bool is_last) {
   return true;
 }
 
-std::string_view MarkupTranslator::pass_until(std::initializer_list<std::string_view> marks,
-                                              bool is_last) {
-  const auto [at, mark] = find_mark(held_, marks, is_last);
-  const std::string_view text = std::string_view(held_).substr(0, at);
-  state_ == State::thought ? think(text) : say(text);
-  held_.erase(0, at + mark.size());
-  return mark;
+bool MarkupTranslator::pass_until(std::string_view end, bool is_last) {
+  const bool thinks = state_ == State::thought;
+  const std::string_view marks[] = {end, tag_markup.think_close};
+  while (true) {
+    const auto [at, mark] = find_mark(held_, std::span(marks).first(thinks ? 2 : 1), is_last);
+    const std::string_view text = std::string_view(held_).substr(0, at);
+    thinks ? think(text) : say(text);
+    held_.erase(0, at + mark.size());
+    if (mark != tag_markup.think_close) return !mark.empty();
+    // The thought only mentions it.
+    think(R"(<\/think>)");
+  }
 }
 
 // Both models often write an empty thought, which gets no tags.

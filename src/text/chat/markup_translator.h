@@ -26,8 +26,8 @@ class MarkupTranslator {
   bool read_harmony(bool is_last);
   bool read_harmony_header(bool is_last);
 
-  // Passes on what comes before the first of the marks, and returns that mark if it is whole.
-  std::string_view pass_until(std::initializer_list<std::string_view> marks, bool is_last);
+  // Passes on what comes before the mark, and returns whether that has come.
+  bool pass_until(std::string_view end, bool is_last);
 
   void think(std::string_view text);
   void say(std::string_view text);
