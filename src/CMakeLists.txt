@@ -9,6 +9,8 @@ function(sluice_library folder)
   target_link_libraries(sluice_${folder} PUBLIC ${arg_USES} ${arg_LINKS})
 endfunction()
 
+add_custom_target(sluice_modules)
+
 # Takes a source out of its folder's library, so that the program starts without what it links. The
 # module is loaded on demand, and is built only if `wanted`.
 function(sluice_module name folder source wanted)
@@ -23,7 +25,8 @@ function(sluice_module name folder source wanted)
   target_include_directories(sluice_${name} PRIVATE . ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(sluice_${name} PRIVATE fmt::fmt ${ARGN})
   set_target_properties(sluice_${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-  install(TARGETS sluice_${name} DESTINATION ${CMAKE_INSTALL_LIBDIR}/sluice)
+  add_dependencies(sluice_modules sluice_${name})
+  install(TARGETS sluice_${name} DESTINATION ${CMAKE_INSTALL_LIBDIR}/sluice COMPONENT ${name})
 endfunction()
 
 sluice_library(base LINKS fmt::fmt Threads::Threads PkgConfig::utf8proc PkgConfig::xxhash)
@@ -107,11 +110,9 @@ target_link_libraries(sluice PRIVATE sluice_cli)
 # The public library exports only what include/sluice marks.
 add_library(sluice_shared SHARED $<TARGET_OBJECTS:sluice_api>)
 target_link_libraries(sluice_shared PRIVATE sluice_api)
-target_include_directories(sluice_shared PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(sluice_shared PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                                $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_compile_features(sluice_shared PUBLIC cxx_std_20)
 set_target_properties(
-  sluice_shared PROPERTIES OUTPUT_NAME sluice VERSION ${PROJECT_VERSION} SOVERSION
-                           ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
-
-install(TARGETS sluice sluice_shared)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/sluice TYPE INCLUDE)
-install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/sluice)
+  sluice_shared PROPERTIES OUTPUT_NAME sluice EXPORT_NAME sluice VERSION ${PROJECT_VERSION}
+                           SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})

@@ -38,6 +38,15 @@ sluice_tests(engine sluice_api)
 sluice_tests(retrieval)
 sluice_tests(eval)
 sluice_tests(api)
+sluice_tests(fuzz sluice_server)
+
+# Other builds only compile it, for the linter.
+add_library(fuzzer_entry OBJECT fuzzer.cpp)
+target_link_libraries(fuzzer_entry PRIVATE test_support)
+if(SLUICE_SANITIZE MATCHES fuzzer)
+  add_executable(sluice-fuzz fuzz/targets.cpp)
+  target_link_libraries(sluice-fuzz PRIVATE fuzzer_entry -fsanitize=fuzzer sluice_server test_support)
+endif()
 
 add_executable(sluice-emulated ${PROJECT_SOURCE_DIR}/src/cli/main.cpp e2e/emulated_cuda.cpp)
 target_link_libraries(sluice-emulated PRIVATE sluice_cli test_support)

@@ -66,6 +66,8 @@ struct ModelOptions {
   /// Told of things that a person might want to know, such as the size of a download.
   std::function<void(std::string_view note)> on_note;
   std::function<void(std::string_view file, uint64_t bytes, uint64_t total)> on_download;
+  /// While the weights are read, on the thread that makes the model. It may throw, to give up.
+  std::function<void(uint64_t bytes, uint64_t total)> on_load;
   /// For sim:DIR, the cycles of the current step. The two are equal when it ends.
   std::function<void(uint64_t cycles, uint64_t expected)> on_simulation;
 };

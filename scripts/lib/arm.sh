@@ -36,24 +36,31 @@ llama q8_0 f16
 llama-odd f32 f32
 qwen3 q4_k_m q8_0
 gemma3 q4_0 f16
+gemma4 q8_0 f16
+gpt_oss-mxfp4 q8_0 f16
 gpt2 bf16 f16
 qwen3_5_moe f16 f16
 qwen3_next-odd q8_0 f16
 EOF
 }
 
-check_arm() {
-  local libraries core kernels emulator
+use_arm_toolchain() {
+  local libraries
   [[ $(uname -m) == x86_64 && -r /etc/debian_version ]] || unavailable "Debian on x86-64"
   need aarch64-linux-gnu-g++ g++-aarch64-linux-gnu
-  need qemu-aarch64 qemu-user
-  need clang-tidy-22 clang-tidy-22
-  need jq jq
   mapfile -t libraries < <(printf '%s\n' "${build_packages[@]}" "${test_packages[@]}" |
     grep -E -- '-dev$|^libjs-' | grep -v openmpi)
   SLUICE_SYSROOT=$(cache_folder)/arm64-$(echo "${libraries[*]}" | sha256sum | cut -c1-16)
   export SLUICE_SYSROOT
   unpack_arm_libraries "$SLUICE_SYSROOT" "${libraries[@]}" || unavailable "Debian's arm64 packages"
+}
+
+check_arm() {
+  local core kernels emulator
+  use_arm_toolchain
+  need qemu-aarch64 qemu-user
+  need clang-tidy-22 clang-tidy-22
+  need jq jq
   build_tests test --target sluice
   build arm --target sluice cpu_tests executor_tests
   # The lint stage sees only what is built for this processor.

@@ -25,7 +25,7 @@ build_tests() {
 build_sanitized() {
   # llvm-19 holds the symbolizer, without which a report has addresses and no names.
   need clang++-19 clang-19 libclang-rt-19-dev llvm-19
-  build_tests "$1"
+  build_tests "$@"
 }
 
 run_ctest() { ctest --preset "$@" --parallel "$(job_count)" --no-tests=error; }
@@ -51,7 +51,7 @@ check_ruff() {
 check_mypy() {
   need_python scripts/lint-requirements.txt
   # Scripts import their neighbours by bare name, so each folder is a namespace of its own.
-  for folder in bench scripts tests/golden; do
+  for folder in bench python scripts tests/golden; do
     compgen -G "$folder/*.py" >/dev/null || continue
     mypy --cache-dir "$(cache_folder)/mypy/$folder" --exclude '(^|/)(test_|conftest)' "$folder"
   done
@@ -60,6 +60,7 @@ check_mypy() {
 check_shellcheck() {
   need shellcheck shellcheck
   with_shell_files shellcheck --external-sources --check-sourced
+  shellcheck --shell bash completions/sluice.bash
 }
 
 check_verilator() {
@@ -106,6 +107,26 @@ check_tsan() {
   build_sanitized tsan
   run_ctest tsan -L 'base|cpu|executor|memory|engine|api' -E emulated
   run_pytest tsan tests/e2e/server/test_{agents,load,memory_routes,prefill,safety}.py
+}
+
+# Takes a target. Its corpus grows from run to run, and a finding is left in build/fuzz.
+fuzz_one() {
+  local corpus
+  corpus=$(cache_folder)/corpus/$1
+  mkdir -p "$corpus"
+  if SLUICE_FUZZ=$1 build/fuzz/sluice-fuzz -max_total_time="${SLUICE_FUZZ_SECONDS:-600}" -timeout=60 \
+    -rss_limit_mb=4096 -artifact_prefix="build/fuzz/$1-" "$corpus" 2>"build/fuzz/$1.log"; then
+    echo "$1: $(tail -n 1 "build/fuzz/$1.log")"
+  else
+    tail -n 40 "build/fuzz/$1.log" && return 1
+  fi
+}
+
+check_fuzz() {
+  build_sanitized fuzz --target sluice-fuzz
+  export -f fuzz_one cache_folder
+  # shellcheck disable=SC2016
+  build/fuzz/sluice-fuzz | xargs --max-procs "$(nproc)" --max-args 1 bash -c 'fuzz_one "$0"'
 }
 
 check_rtl() {

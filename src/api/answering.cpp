@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "text/chat/signs.h"
+
 namespace sluice {
 
 void Answering::run(Request request, const Listener& listener) {
@@ -33,7 +35,8 @@ void Answering::run(Request request, const Listener& listener) {
   }
 }
 
-void Answering::write(const std::string& text) {
+void Answering::write(const std::string& written) {
+  const std::string text = &tokenizer_.markup() == &tag_markup ? written : signs::as_tags(written);
   answer_.text += text;
   if (options_.on_text && !text.empty()) options_.on_text(text);
 }

@@ -34,7 +34,7 @@ class Answering final : public Session {
   Answer finish();
 
  private:
-  void write(const std::string& text);
+  void write(const std::string& written);
 
   Engine& engine_;
   const Tokenizer& tokenizer_;

@@ -78,6 +78,15 @@ std::unique_ptr<Encoder> open_encoder(const std::string& name, const ModelOption
 
 Library::Library(ModelOptions options) : options_(std::move(options)) { index(); }
 
+IndexSummary Library::update(const std::filesystem::path& out,
+                             const std::vector<std::string>& paths, Indexing reports) {
+  reports.embedder = [&](const std::string& stored) {
+    const bool embeds = options_.memory == "hybrid" || options_.embedder;
+    return embeds || (options_.memory != "bm25" && !stored.empty()) ? &embedder(stored) : nullptr;
+  };
+  return update_index(out, paths, reports);
+}
+
 Encoder& Library::encoder(const std::string& name) {
   const std::lock_guard lock(loading_);
   const std::string lasting = lasting_name(name);

@@ -21,6 +21,12 @@ class Library {
   // Before any encoder is loaded.
   void set_profile(Profile* profile) { profile_ = profile; }
 
+  const ModelOptions& options() const { return options_; }
+
+  // As update_index(), with embeddings if the options ask for them or the index has some.
+  IndexSummary update(const std::filesystem::path& out, const std::vector<std::string>& paths,
+                      Indexing reports);
+
   Encoder& encoder(const std::string& name);
 
   // The one that the options name, or else `stored`, or else the default.

@@ -7,6 +7,7 @@
 #include "api/sizing.h"
 #include "api/this_machine.h"
 #include "base/strings.h"
+#include "cuda/support.h"
 #include "engine/forecast.h"
 #include "models/dropping.h"
 #include "models/families.h"
@@ -73,6 +74,15 @@ std::optional<std::string> ModelShape::recipe(const std::optional<std::string>& 
 std::shared_ptr<const Graph> ModelShape::graph(const std::optional<std::string>& quant) const {
   const std::optional<std::string> wanted = recipe(quant);
   return wanted == quant_ ? graph_ : std::make_shared<Graph>(quantised(*graph_, *wanted));
+}
+
+void check_workload(const PlanRequest& request) {
+  if (request.batch == 0 || request.batch > max_batch)
+    fail("The batch must be from 1 to {}.", with_commas(max_batch));
+  const size_t room = request.options.context.value_or(max_context);
+  if (std::max({request.prompt, request.generate, request.depth}) > max_context ||
+      request.workload_tokens() > room || request.workload_tokens() == 0)
+    fail("The workload must have from 1 to {} tokens.", with_commas(room));
 }
 
 Device open_device(const std::string& name, const ModelOptions& options) {
@@ -143,6 +153,11 @@ std::vector<std::string> assumptions_of(const plan::Plan& plan, const PlanReques
   std::vector<std::string> notes;
   if (std::string caveats = caveats_of(plan.hardware); !caveats.empty())
     notes.push_back(std::move(caveats));
+  try {
+    if (plan.hardware.kind == "nvidia") cuda::check_support(graph);
+  } catch (const Error& refusal) {
+    notes.emplace_back(refusal.what());
+  }
   if (plan.job.ranks > 1) {
     notes.push_back(fmt::format(
         "Ranks are joined at {} with a latency of {} (--link). Memory and arithmetic are those of "

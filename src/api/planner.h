@@ -45,6 +45,11 @@ struct PlanRequest {
   size_t workload_tokens() const { return std::max(prompt, generate > 0 ? depth + generate : 0); }
 };
 
+constexpr size_t max_batch = 1024;
+
+// For a caller that has no flags to check them.
+void check_workload(const PlanRequest& request);
+
 struct Device {
   std::string name;  // "this", a shipped device or a file, as the user wrote it
   plan::Hardware hardware;

@@ -70,6 +70,7 @@ Room SizedModel::room(uint64_t draft_bytes) {
 }
 
 void SizedModel::finish_sizing(const ModelOptions& options, size_t sequences) {
+  on_load_ = options.on_load;
   if (accelerator_) accelerator_->limit_pages(sizing_.executor, sequences);
   prefill();
   if (!accelerator_ || !offload_) return;
@@ -101,12 +102,14 @@ std::unique_ptr<Executor> SizedModel::make_executor(const WeightSource& weights,
 Subject SizedModel::load(Digest* fingerprint) {
   if (!executor_) {
     const std::unique_ptr<const WeightSource> weights = memory_.weights(graph_);
-    const Fingerprint hashed(*weights);
-    const WeightSource& read = fingerprint ? hashed : *weights;
+    const WatchedWeights watched(*weights, graph_, on_load_);
+    const Fingerprint hashed(watched);
+    const WeightSource& read = fingerprint ? static_cast<const WeightSource&>(hashed) : watched;
     Digest of_others;
     executor_ = team_ ? team_->load(graph_, host_, *weights, read, sizing_.executor,
                                     fingerprint ? &of_others : nullptr)
                       : make_executor(*weights, read);
+    watched.finish();
     if (fingerprint) *fingerprint = hashed.finish(graph_, *executor_, sizing_.executor);
     if (fingerprint && team_) *fingerprint = fingerprint->then(of_others.high).then(of_others.low);
     if (fingerprint && accelerator_)

@@ -4,6 +4,7 @@
 #include "api/model_memory.h"
 #include "api/offload.h"
 #include "api/sizing.h"
+#include "api/watched_weights.h"
 #include "base/digest.h"
 #include "engine/prefill.h"
 #include "eval/subject.h"
@@ -72,6 +73,7 @@ class SizedModel {
   Graph graph_;
   Sizing sizing_;
   std::string prefill_;
+  WatchedWeights::Report on_load_;
   std::unique_ptr<Executor> executor_;
 };
 

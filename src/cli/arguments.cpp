@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "api/boards.h"
+#include "api/planner.h"
 #include "base/strings.h"
 #include "cli/flags.h"
 #include "cli/terminal.h"
@@ -12,8 +13,6 @@
 
 namespace sluice::cli {
 namespace {
-
-constexpr size_t max_batch = 1024;
 
 const std::string example_model = "HuggingFaceTB/SmolLM2-135M-Instruct";
 const std::string context_help =

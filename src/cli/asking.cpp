@@ -7,27 +7,15 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "api/records.h"
 #include "base/utf8.h"
 #include "cli/terminal.h"
 #include "retrieval/passages.h"
-#include "server/wire.h"
 
 namespace sluice::cli {
 namespace {
 
 constexpr double long_prefill_ms = 5000;
-
-const char* name_of(FinishReason reason) {
-  switch (reason) {
-    case FinishReason::stop:
-      return "stop";
-    case FinishReason::length:
-      return "length";
-    case FinishReason::cancelled:
-      break;
-  }
-  return "cancelled";
-}
 
 std::string time_left(double seconds) {
   return seconds < 100 ? fmt::format("about {:.0f} s left", seconds)
@@ -146,21 +134,9 @@ Answer answer_once(const Arguments& arguments, Profile* profile) {
 }
 
 Json to_json(const Answer& answer, const Arguments& arguments) {
-  return {
-      {"text", answer.text},
-      {"tokens", answer.tokens},
-      {"logprobs", answer.logprobs},
-      {"prompt_tokens", answer.prompt_tokens},
-      {"cached_tokens", answer.cached_tokens},
-      {"finish_reason", name_of(answer.finish_reason)},
-      {"ttft_ms", answer.ttft_ms},
-      {"decode_tokens_per_s", answer.decode_tokens_per_s},
-      {"prefill", {{"mode", answer.was_sparse ? "sparse" : "dense"}, {"kept", answer.kept}}},
-      {"speculation", {{"drafted", answer.drafted_tokens}, {"accepted", answer.accepted_tokens}}},
-      {"memory", answer.memory},
-      {"sources", server::to_json(answer.sources)},
-      {"offload_cycles", answer.offload_cycles},
-      {"random_weights", arguments.options.random_weights}};
+  Json record = record_of(answer);
+  record["random_weights"] = arguments.options.random_weights;
+  return record;
 }
 
 }  // namespace sluice::cli

@@ -9,23 +9,16 @@ namespace sluice::cli {
 
 int make_index(const Arguments& arguments) {
   Library library(arguments.options);
-  const bool embeds = arguments.options.memory == "hybrid" || arguments.options.embedder;
-  const bool keeps_embeddings = arguments.options.memory != "bm25";
   Json skipped = Json::array();
-  const IndexSummary summary = update_index(
-      *arguments.out, arguments.files,
-      {.embedder =
-           [&](const std::string& stored) {
-             return embeds || (keeps_embeddings && !stored.empty()) ? &library.embedder(stored)
-                                                                    : nullptr;
-           },
-       .on_skip =
-           [&](const std::string& path, const std::string& reason) {
-             note_skip(path, reason);
-             skipped.push_back({{"path", path}, {"reason", reason}});
-           },
-       .on_progress = WorkReporter(),
-       .on_note = note});
+  const IndexSummary summary =
+      library.update(*arguments.out, arguments.files,
+                     {.on_skip =
+                          [&](const std::string& path, const std::string& reason) {
+                            note_skip(path, reason);
+                            skipped.push_back({{"path", path}, {"reason", reason}});
+                          },
+                      .on_progress = WorkReporter(),
+                      .on_note = note});
   if (arguments.json) {
     print_json({{"files", summary.files},
                 {"passages", summary.passages},

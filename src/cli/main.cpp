@@ -12,6 +12,7 @@ int main(int argc, char** argv) {
     Arguments arguments = parse_arguments(argc, argv);
     arguments.options.on_note = note;
     arguments.options.on_download = show_download;
+    arguments.options.on_load = show_loading;
     arguments.options.on_simulation = show_simulation;
     return run_on_ranks(std::move(arguments));
   } catch (const UsageError& error) {

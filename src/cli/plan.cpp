@@ -4,12 +4,12 @@
 
 #include "api/advice.h"
 #include "api/memory_kind.h"
+#include "api/plan_records.h"
 #include "base/file.h"
 #include "cli/commands.h"
 #include "cli/documents.h"
 #include "cli/plan_placement.h"
 #include "cli/plan_ranking.h"
-#include "cli/plan_records.h"
 #include "cli/terminal.h"
 #include "eval/plan_report.h"
 #include "eval/ranks_report.h"
@@ -125,10 +125,9 @@ class Survey {
       records_.push_back(
           record_of(plan, edgeprofiler(*plan.graph, plan.hardware, sequence), sequence));
     } else {
-      std::vector<std::string> notes = assumptions_of(plan, request);
-      const auto ways =
-          plan.estimate.fits ? std::vector<std::string>() : what_would_fit(plan, request);
-      records_.emplace_back(record_of(plan)).update(Json{{"notes", notes}, {"would_fit", ways}});
+      const Json& record = records_.emplace_back(advised_record_of(plan, request));
+      std::vector<std::string> notes = record["notes"];
+      const std::vector<std::string> ways = record["would_fit"];
       if (!ways.empty()) {
         advice_.push_back(fmt::format(
             "{} at {} does not fit on {}. What would: {}.", plan.model, plan.quant,

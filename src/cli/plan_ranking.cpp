@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "api/advice.h"
-#include "cli/plan_records.h"
+#include "api/plan_records.h"
 #include "cli/terminal.h"
 #include "eval/plan_report.h"
 #include "plan/units.h"

@@ -1,12 +1,12 @@
 #include <nlohmann/json.hpp>
 
 #include "api/library.h"
+#include "api/records.h"
 #include "base/strings.h"
 #include "base/utf8.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"
 #include "retrieval/passages.h"
-#include "server/wire.h"
 
 namespace sluice::cli {
 namespace {
@@ -46,8 +46,7 @@ int search(const Arguments& arguments) {
     const std::vector<Passage> hits = retriever.find(query, arguments.top);
     const double milliseconds = 1000 * watch.seconds();
     if (arguments.json) {
-      results.push_back(
-          {{"query", query}, {"search_ms", milliseconds}, {"hits", server::to_json(hits)}});
+      results.push_back({{"query", query}, {"search_ms", milliseconds}, {"hits", record_of(hits)}});
       continue;
     }
     if (arguments.queries) print(fmt::format("== {}\n", query));

@@ -97,6 +97,12 @@ void show_download(std::string_view file, uint64_t bytes, uint64_t total) {
                 fmt::format("{} of {}", human_bytes(bytes), human_bytes(total)));
 }
 
+// A small model is loaded before a bar could be read.
+void show_loading(uint64_t bytes, uint64_t total) {
+  static const Stopwatch since_start;
+  if (since_start.seconds() > 1) show_download("loaded", bytes, total);
+}
+
 void show_simulation(uint64_t cycles, uint64_t expected) {
   if (interrupts > 1) {
     note("");

@@ -26,6 +26,7 @@ void show_progress(std::string_view label, uint64_t done, uint64_t total, std::s
 void show_download(std::string_view file, uint64_t bytes, uint64_t total);
 
 // A simulated step can take minutes, so a second Ctrl-C ends the program without waiting for it.
+void show_loading(uint64_t bytes, uint64_t total);
 void show_simulation(uint64_t cycles, uint64_t expected);
 
 void note_skip(const std::string& path, const std::string& reason);

@@ -14,7 +14,8 @@ Generation::Generation(const Tokenizer& tokenizer, Request request)
   const auto prompt = std::span(history_).first(prompt_tokens);
   if (request_.thinking_budget) thinking_.emplace(tokenizer, prompt, *request_.thinking_budget);
   if (request_.is_turn && tokenizer.markup().kind != Markup::Kind::tags)
-    translator_.emplace(tokenizer.markup(), prompt_end(tokenizer, prompt));
+    translator_.emplace(tokenizer.markup(), prompt_end(tokenizer, prompt),
+                        request_.constraint.has_value());
   if (request_.constraint) constraint_.emplace(*request_.constraint, request_.stop_tokens);
   for (const Token token : std::span(history_).subspan(prompt_tokens)) advance(token);
 }

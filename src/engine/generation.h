@@ -32,8 +32,8 @@ struct Request {
   std::vector<Token> stop_tokens;
   std::vector<std::string> stop_strings;
   std::optional<size_t> thinking_budget;
-  bool is_turn = false;        // of a chat, whose text has <think> tags whatever the model's markup
-  bool starts_text = true;     // false if the answer continues the prompt's text
+  bool is_turn = false;     // of a chat, whose text goes through a MarkupTranslator if it needs one
+  bool starts_text = true;  // false if the answer continues the prompt's text
   bool wants_logprobs = true;  // without them, which saves a pass over the logits, they are 0
   size_t top_logprobs = 0;
   std::optional<Constraint::Settings> constraint;

@@ -5,6 +5,8 @@
 namespace sluice {
 namespace {
 
+constexpr size_t header_bytes = 320;
+
 std::vector<Token> tokens_of(const Tokenizer& tokenizer, std::string_view markup) {
   return tokenizer.encode(MarkedText{std::string(markup)}, false);
 }
@@ -35,8 +37,13 @@ ThinkingBudget::ThinkingBudget(const Tokenizer& tokenizer, std::span<const Token
 bool ThinkingBudget::completes(std::string_view mark, Token token) {
   if (&tokenizer_->markup() == &tag_markup) return tokenizer_->piece(token) == mark;
   recent_ += tokenizer_->piece(token);
-  const bool found = recent_.find(mark) != std::string::npos;
-  recent_.erase(0, found ? recent_.size() : recent_.size() - std::min(recent_.size(), mark.size()));
+  const size_t at = recent_.find(mark);
+  // In gpt-oss's header, a recipient makes it a call.
+  const bool found = at != std::string::npos &&
+                     (thinking_ || recent_.rfind("to=functions.", at) == std::string::npos);
+  recent_.erase(0, at != std::string::npos
+                       ? recent_.size()
+                       : recent_.size() - std::min(recent_.size(), header_bytes));
   return found;
 }
 

@@ -47,8 +47,10 @@ std::unique_ptr<World> join_world(const Launch& launch, const LossReporter& repo
   // Open MPI's own plug-ins look for its symbols.
   void* library = dlopen("libsluice_mpi.so", RTLD_NOW | RTLD_GLOBAL);
   if (!library) {
-    fail("Several ranks need Open MPI: {}. On Debian, install libopenmpi-dev, and build again.",
-         dlerror());
+    fail(
+        "Several ranks need Open MPI: {}. Install the package sluice-mpi, or libopenmpi-dev and "
+        "build again.",
+        dlerror());
   }
   return std::unique_ptr<World>(
       reinterpret_cast<OpenMpiWorld*>(dlsym(library, "sluice_open_mpi_world"))(launch, report));

@@ -15,6 +15,10 @@ constexpr size_t max_files = 256;
 constexpr size_t max_file_text_bytes = size_t{32} << 20;
 constexpr size_t max_name_bytes = 256;
 
+const std::map<std::string, std::optional<size_t>> effort_budgets = {
+    {"none", 0},  {"minimal", 128}, {"low", 512}, {"medium", 2048},
+    {"high", {}}, {"xhigh", {}},    {"max", {}}};
+
 // Templates want an object. A client may send back anything that some model once wrote.
 Json arguments_in(const std::string& text) {
   if (trimmed(text).empty()) return Json::object();
@@ -129,14 +133,11 @@ void Chat::require_call(const std::optional<std::string>& name) {
 }
 
 void Chat::read_effort(const Fields& place, const std::string& key) {
-  static const std::map<std::string, std::optional<size_t>> budgets = {
-      {"none", 0},  {"minimal", 128}, {"low", 512}, {"medium", 2048},
-      {"high", {}}, {"xhigh", {}},    {"max", {}}};
   effort_ = place.text(key);
   if (!effort_) return;
-  if (!budgets.contains(*effort_))
+  if (!effort_budgets.contains(*effort_))
     place.refuse(key, "must be none, minimal, low, medium, high, xhigh or max");
-  options.thinking_budget = budgets.at(*effort_);
+  options.thinking_budget = effort_budgets.at(*effort_);
   options.think = options.thinking_budget != 0;
 }
 
@@ -146,6 +147,11 @@ std::shared_ptr<Dialogue> Chat::dialogue(Prompter& prompter) {
     options.think = enabled;
     if (options.thinking_budget == 0) options.thinking_budget.reset();
   }
+  shape.markup = &prompter.tokenizer().markup();
+  // gpt-oss keeps to an effort by itself.
+  if (shape.markup->kind == Markup::Kind::harmony && (effort_ == "low" || effort_ == "medium") &&
+      options.thinking_budget == effort_budgets.at(*effort_))
+    options.thinking_budget.reset();
   Json variables = extra ? extra->json() : Json::object();
   if (effort_) variables.emplace("reasoning_effort", *effort_);
   variables.erase("tools");

@@ -5,6 +5,8 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
+#include "api/records.h"
+
 namespace sluice::server {
 
 std::string dump(const Json& json) {
@@ -20,19 +22,6 @@ std::string new_id(std::string_view prefix) {
 
 HttpResponse json_response(const Json& json, unsigned status) {
   return {status, "application/json", dump(json)};
-}
-
-Json to_json(std::span<const Passage> passages) {
-  Json list = Json::array();
-  for (const Passage& passage : passages) {
-    list.push_back({{"path", passage.path},
-                    {"start_line", passage.start_line},
-                    {"end_line", passage.end_line},
-                    {"page", passage.page > 0 ? Json(passage.page) : Json()},
-                    {"score", passage.score},
-                    {"text", passage.text}});
-  }
-  return list;
 }
 
 HttpResponse refusal_response(const Refusal& refusal, const Json& body) {
@@ -89,7 +78,7 @@ Json WireReply::prefill() const {
 Json WireReply::provenance() const {
   return {{"prefill", prefill()},
           {"memory", {{"method", memory_}, {"notes", notes_}}},
-          {"sources", to_json(sources_)}};
+          {"sources", record_of(sources_)}};
 }
 
 }  // namespace sluice::server

@@ -17,7 +17,6 @@ struct Call {
 std::string dump(const Json& json);
 std::string new_id(std::string_view prefix);
 Json or_null(const std::string& text);
-Json to_json(std::span<const Passage> passages);
 
 // A server-sent event that is named after its `type`.
 std::string named_event(const Json& data);

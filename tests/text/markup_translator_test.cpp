@@ -6,6 +6,8 @@
 #include <nlohmann/json.hpp>
 
 #include "text/chat/conversation.h"
+#include "text/chat/reply_parser.h"
+#include "text/chat/signs.h"
 
 namespace sluice {
 namespace {
@@ -15,10 +17,10 @@ const Markup& harmony = markups[1];
 
 std::string translated(const Markup& markup, const std::vector<std::string>& pieces,
                        std::string_view prompt_end = "<|start|>assistant") {
-  MarkupTranslator translator(markup, prompt_end);
+  MarkupTranslator translator(markup, prompt_end, false);
   std::string text;
   for (const std::string& piece : pieces) text += translator.push(piece, &piece == &pieces.back());
-  return text;
+  return signs::as_tags(text);
 }
 
 std::string call_of(const std::string& arguments) {
@@ -32,8 +34,29 @@ TEST(Gemma4Markup, AThoughtGetsTagsUnlessItIsEmpty) {
   EXPECT_EQ(translated(gemma4, {"hm<channel|>Yes."}, "<|channel>thought\n"),
             "<think>\nhm\n</think>\n\nYes.");
   EXPECT_EQ(translated(gemma4, {"<|channel>thought\ncut of"}), "<think>\ncut of");
-  EXPECT_EQ(translated(gemma4, {"<|channel>thought\na </think> b"}), "<think>\na <\\/think> b");
-  EXPECT_EQ(translated(gemma4, {"  a <|channel>thought"}), "  a <|channel>thought");
+}
+
+TEST(Gemma4Markup, SlipsDoNotShow) {
+  EXPECT_EQ(translated(gemma4, {"  4<channel|>"}), "  4");
+  EXPECT_EQ(translated(gemma4, {"<|channel><|channel>thought\nhm<channel|>a"}),
+            "<think>\nhm\n</think>\n\na");
+  EXPECT_EQ(translated(gemma4, {"a<|channel>thought\nhm<|tool_call>call:f{}<tool_call|>"}),
+            "a<think>\nhm\n</think>\n\n" + call_of("{}"));
+  EXPECT_EQ(MarkupTranslator(gemma4, "", true).push(R"(["<channel|>"])", true),
+            R"(["<channel|>"])");
+}
+
+TEST(Markups, TextThatSpellsATagOrASignStaysText) {
+  const std::string quoted = call_of("{}") + "</think>";
+  const ReplyShape shape{.markup = &gemma4, .tools = {{"f"}}};
+  const std::string turn = quoted + "\uFDD0<|channel>thought " + quoted +
+                           "<channel|><|tool_call>call:f{a:1}<tool_call|>";
+  const auto [reasoning, content, calls] =
+      ReplyParser(shape).push(MarkupTranslator(gemma4, "", false).push(turn, true), true);
+  EXPECT_EQ(content, quoted + "\uFFFD");
+  EXPECT_EQ(reasoning, quoted);
+  ASSERT_EQ(calls.size(), 1);
+  EXPECT_EQ(calls[0].arguments, R"({"a":1})");
 }
 
 TEST(Gemma4Markup, ArgumentsBecomeJson) {
@@ -59,6 +82,10 @@ TEST(Harmony, ChannelsBecomeThinkingTextAndCalls) {
             tagged + "Use <|end|> here.");
   EXPECT_EQ(translated(harmony, {thought, thought, "<|channel|>final<|message|>a<|end|>"}),
             "<think>\nhm\n\nhm\n</think>\n\na");
+  EXPECT_EQ(
+      translated(harmony, {"<|channel|>commentary to=assistant", thought,
+                           "<|channel|>commentary to=assistant<|channel|>final<|message|>{}"}),
+      tagged + "{}");
   for (const char* header :
        {"<|channel|>commentary to=functions.f <|constrain|>json",
         " to=functions.f<|channel|>commentary json", "<|channel|>analysis to=functions.f code",
@@ -82,8 +109,8 @@ TEST(Harmony, NothingButAHeaderIsLost) {
 
 TEST(Markups, GiveTheSameHoweverTheTextIsCut) {
   const std::vector<std::string> words[] = {
-      {"<|channel>thought", "<channel|>", "<|tool_call>", "<tool_call|>", "call:f{}", "\n", "a",
-       "<"},
+      {"<|channel>thought", "<|channel>", "<channel|>", "<|tool_call>", "<tool_call|>", "call:f{}",
+       "\n", "a", "<"},
       {"<|channel|>analysis<|message|>", "<|channel|>final<|message|>",
        " to=functions.f<|message|>", "<|end|><|start|>assistant", "<|end|>", "{}", "\n", "a", "<"}};
   for (size_t i = 0; i < std::size(words); ++i) {
@@ -105,7 +132,8 @@ TEST(Harmony, ItsTemplateIsShownEveryMessageAndEveryCall) {
       {"role": "system", "content": "A"}, {"role": "system", "content": "B"},
       {"role": "assistant", "content": "<think>hm</think> Wait.", "tool_calls": [{"id": 1}, {"id": 2}]},
       {"role": "tool", "tool_call_id": 2}, {"role": "tool", "tool_call_id": 1},
-      {"role": "assistant", "content": "<think>\nso\n</think>\n\nYes."}]})");
+      {"role": "assistant", "content": "<think>\nso\n</think>\n\nYes."},
+      {"role": "system", "content": "C"}]})");
   adapt_conversation(harmony, variables);
   EXPECT_EQ(nlohmann::json(variables), nlohmann::json::parse(R"({"reasoning_effort": "high",
       "tools": [{"function": {"description": ""}}], "messages": [
@@ -114,7 +142,8 @@ TEST(Harmony, ItsTemplateIsShownEveryMessageAndEveryCall) {
       {"role": "tool", "tool_call_id": 1},
       {"role": "assistant", "content": "", "tool_calls": [{"id": 2}]},
       {"role": "tool", "tool_call_id": 2},
-      {"role": "assistant", "content": "Yes.", "reasoning_content": "so"}]})"));
+      {"role": "assistant", "content": "Yes.", "reasoning_content": "so"},
+      {"role": "user", "content": "C"}]})"));
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include "base/strings.h"
 #include "text/jinja/builtins.h"
+#include "text/spelling.h"
 
 namespace sluice {
 namespace {
@@ -103,15 +104,34 @@ Json with_each_result_after_its_call(const Json& messages) {
   return changed;
 }
 
+// The template joins these to strings as they are.
+void adapt_tool_to_harmony(Json& function) {
+  if (function["description"].is_null()) function["description"] = "";
+  const Json::json_pointer properties("/parameters/properties");
+  if (!function.contains(properties) || !function[properties].is_object()) return;
+  for (Json& property : function[properties]) {
+    if (property.contains("default") && !property["default"].is_string() &&
+        (property.contains("enum") || property.contains("oneOf")))
+      property["default"] = property["default"].dump();
+  }
+}
+
 void adapt_to_harmony(Json& variables) {
-  // The template would silently skip a system message that is not the first.
+  bool has_begun = false;
+  for (Json& message : variables["messages"]) {
+    // The template would skip it, and moving it to the front would spoil a cached prefix.
+    if (has_begun && message["role"] == "system") message["role"] = "user";
+    has_begun |= message["role"] != "system";
+    // The template refuses an answer that quotes a header.
+    for (const char* key : {"content", "reasoning_content"}) {
+      if (message["role"] == "assistant" && message.contains(key))
+        message[key] = replace_all(message[key].get<std::string>(), "<|channel|>", "<|channel|> ");
+    }
+  }
   variables["messages"] =
       with_each_result_after_its_call(with_one_system_message(variables["messages"]));
   if (variables.contains("tools")) {
-    for (Json& tool : variables["tools"]) {
-      if (Json& description = tool.at("function")["description"]; description.is_null())
-        description = "";
-    }
+    for (Json& tool : variables["tools"]) adapt_tool_to_harmony(tool.at("function"));
   }
   const Json effort = variables.value("reasoning_effort", Json());
   if (effort == "none" || effort == "minimal" ||

@@ -10,11 +10,12 @@ struct MarkPlace {
   std::string_view mark;  // empty unless it is whole
 };
 
-// The first of the marks, which begin with '<', or what may be the start of one if more text
+// The first of the marks, which begin with one byte, or what may be the start of one if more text
 // follows.
 inline MarkPlace find_mark(std::string_view text, std::span<const std::string_view> marks,
                            bool is_last) {
-  for (size_t at = text.find('<'); at != std::string_view::npos; at = text.find('<', at + 1)) {
+  for (size_t at = text.find(marks[0][0]); at != std::string_view::npos;
+       at = text.find(marks[0][0], at + 1)) {
     for (const std::string_view mark : marks) {
       if (text.substr(at).starts_with(mark)) return {at, mark};
       if (!is_last && mark.starts_with(text.substr(at))) return {at};

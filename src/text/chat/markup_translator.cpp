@@ -7,6 +7,7 @@
 
 #include "base/strings.h"
 #include "text/chat/marks.h"
+#include "text/chat/signs.h"
 
 namespace sluice {
 namespace {
@@ -17,19 +18,20 @@ constexpr size_t max_header_bytes = 1024;
 // Text or JSON may quote the first token, but hardly both.
 constexpr std::string_view next_message = "<|end|><|start|>";
 
-// Such as "to=functions.search <|constrain|>json".
+// Such as "to=functions.search <|constrain|>json". The model sometimes addresses itself.
 std::string recipient_in(std::string_view header) {
   if (!take_until(header, "to=")) return "";
   eat(header, "functions.");
   header = trimmed(header.substr(0, header.find("<|")));
   if (header.ends_with(" json") || header.ends_with(" code")) header.remove_suffix(5);
-  return std::string(header);
+  return header == "assistant" ? "" : std::string(header);
 }
 
 }  // namespace
 
-MarkupTranslator::MarkupTranslator(const Markup& markup, std::string_view prompt_end)
-    : markup_(&markup) {
+MarkupTranslator::MarkupTranslator(const Markup& markup, std::string_view prompt_end,
+                                   bool has_grammar)
+    : markup_(&markup), has_grammar_(has_grammar) {
   const bool is_past_header =
       markup.kind == Markup::Kind::harmony && !prompt_end.ends_with("<|start|>assistant");
   state_ = trimmed_right(prompt_end).ends_with(markup.think_open) ? State::thought
@@ -38,7 +40,7 @@ MarkupTranslator::MarkupTranslator(const Markup& markup, std::string_view prompt
 }
 
 std::string MarkupTranslator::push(std::string_view text, bool is_last) {
-  held_ += text;
+  held_ += signs::removed_from(text);
   const bool is_harmony = markup_->kind == Markup::Kind::harmony;
   while (is_harmony ? read_harmony(is_last) : read_gemma4(is_last)) continue;
   if (is_last && state_ != State::thought) end_thought();
@@ -55,9 +57,16 @@ bool MarkupTranslator::read_gemma4(bool is_last) {
     state_ = thinks ? State::thought : State::text;
     return true;
   }
-  const bool thinks = state_ == State::thought;
-  if (!pass_until(thinks ? markup_->think_close : markup_->call_open(), is_last)) return false;
-  state_ = thinks ? State::header : State::call;
+  const std::string_view close = markup_->think_close;
+  const std::string_view open_call = markup_->call_open();
+  const std::string_view mark =
+      has_grammar_
+          ? pass_until({state_ == State::thought ? close : open_call}, is_last)
+          : pass_until({markup_->think_open, markup_->tokens[0], close, open_call}, is_last);
+  if (mark.empty()) return false;
+  if (mark == markup_->think_open) state_ = State::thought;
+  if (mark == close && state_ == State::thought) state_ = State::header;
+  if (mark == open_call) state_ = State::call;
   searched_ = 0;
   return true;
 }
@@ -91,7 +100,8 @@ bool MarkupTranslator::read_harmony(bool is_last) {
       say(fmt::format("to={} {}", recipient_, arguments));
     }
     held_.erase(0, arguments.size() + markup_->think_close.size());
-  } else if (!pass_until(state_ == State::thought ? markup_->think_close : next_message, is_last)) {
+  } else if (pass_until({state_ == State::thought ? markup_->think_close : next_message}, is_last)
+                 .empty()) {
     return false;
   }
   state_ = State::header;
@@ -117,34 +127,32 @@ bool MarkupTranslator::read_harmony_header(bool is_last) {
   const std::string header = held_.substr(0, end);
   held_.erase(0, end + header_end.size());
   recipient_ = recipient_in(header);
-  state_ = !recipient_.empty()                            ? State::call
-           : header.find("analysis") != std::string::npos ? State::thought
-                                                          : State::text;
-  if (state_ == State::thought ? is_thinking_ : state_ == State::text && has_said_) out_ += "\n\n";
+  state_ = !recipient_.empty() ? State::call
+           : header.find("analysis", header.rfind(markup_->tokens[0])) != std::string::npos
+               ? State::thought
+               : State::text;
+  if (state_ == State::thought) think("\n\n");
+  if (state_ == State::text && has_said_) say("\n\n");
   return true;
 }
 
-bool MarkupTranslator::pass_until(std::string_view end, bool is_last) {
-  const bool thinks = state_ == State::thought;
-  const std::string_view marks[] = {end, tag_markup.think_close};
-  while (true) {
-    const auto [at, mark] = find_mark(held_, std::span(marks).first(thinks ? 2 : 1), is_last);
-    const std::string_view text = std::string_view(held_).substr(0, at);
-    thinks ? think(text) : say(text);
-    held_.erase(0, at + mark.size());
-    if (mark != tag_markup.think_close) return !mark.empty();
-    // The thought only mentions it.
-    think(R"(<\/think>)");
-  }
+std::string_view MarkupTranslator::pass_until(std::initializer_list<std::string_view> marks,
+                                              bool is_last) {
+  const auto [at, mark] = find_mark(held_, marks, is_last);
+  const std::string_view text = std::string_view(held_).substr(0, at);
+  state_ == State::thought ? think(text) : say(text);
+  held_.erase(0, at + mark.size());
+  return mark;
 }
 
-// Both models often write an empty thought, which gets no tags.
+// Both models often write an empty thought, which counts for nothing.
 void MarkupTranslator::think(std::string_view text) {
-  if (!is_thinking_) text = trimmed_left(text);
-  if (text.empty()) return;
-  if (!std::exchange(is_thinking_, true)) out_ += "<think>\n";
-  out_ += text;
-  ends_line_ = text.ends_with('\n');
+  blank_ += text;
+  const std::string_view words = is_thinking_ ? trimmed_right(blank_) : trimmed(blank_);
+  if (words.empty()) return;
+  if (!std::exchange(is_thinking_, true)) out_ += signs::thought;
+  out_ += words;
+  blank_.erase(0, trimmed_right(blank_).size());
 }
 
 void MarkupTranslator::say(std::string_view text) {
@@ -155,12 +163,14 @@ void MarkupTranslator::say(std::string_view text) {
 }
 
 void MarkupTranslator::call(const ToolCall& made) {
-  say(fmt::format(R"(<tool_call>{{"name":{},"arguments":{}}}</tool_call>)", Json(made.name).dump(),
-                  made.arguments));
+  end_thought();
+  // An escape in the arguments may have spelt a sign.
+  out_ += fmt::format(R"({}{{"name":{},"arguments":{}}}{})", signs::call, Json(made.name).dump(),
+                      signs::removed_from(made.arguments), signs::call_end);
 }
 
 void MarkupTranslator::end_thought() {
-  if (std::exchange(is_thinking_, false)) out_ += ends_line_ ? "</think>\n\n" : "\n</think>\n\n";
+  if (std::exchange(is_thinking_, false)) out_ += signs::thought_end;
 }
 
 }  // namespace sluice

@@ -7,13 +7,13 @@
 
 namespace sluice {
 
-// Rewrites a turn of Gemma 4 or gpt-oss, as it is written, with <think> tags and tagged JSON calls,
-// so that all that reads a turn knows one markup. How the text is divided changes nothing. A call
-// that cannot be read stays as it was written.
+// Rewrites a turn of Gemma 4 or gpt-oss, as it is written, with signs.h in place of its own markup.
+// How the text is divided changes nothing. A call that cannot be read stays text.
 class MarkupTranslator {
  public:
-  // `prompt_end` shows where in a turn the model begins.
-  MarkupTranslator(const Markup& markup, std::string_view prompt_end);
+  // `prompt_end` shows where in a turn the model begins. Under a grammar, a mark that is out of
+  // place is part of some string, and otherwise a slip.
+  MarkupTranslator(const Markup& markup, std::string_view prompt_end, bool has_grammar);
 
   std::string push(std::string_view text, bool is_last);
 
@@ -26,8 +26,8 @@ class MarkupTranslator {
   bool read_harmony(bool is_last);
   bool read_harmony_header(bool is_last);
 
-  // Passes on what comes before the mark, and returns whether that has come.
-  bool pass_until(std::string_view end, bool is_last);
+  // Passes on what comes before the first of the marks, and returns that mark if it is whole.
+  std::string_view pass_until(std::initializer_list<std::string_view> marks, bool is_last);
 
   void think(std::string_view text);
   void say(std::string_view text);
@@ -35,13 +35,14 @@ class MarkupTranslator {
   void end_thought();
 
   const Markup* markup_;
+  bool has_grammar_;
   State state_;
   std::string held_;
   std::string out_;
+  std::string blank_;  // at the end of the thought so far
   std::string recipient_;
   size_t searched_ = 0;  // of `held_`, for the end of a call
   bool is_thinking_ = false;
-  bool ends_line_ = false;  // the thought so far
   bool has_said_ = false;
 };
 

@@ -5,6 +5,7 @@
 
 #include "base/strings.h"
 #include "text/chat/marks.h"
+#include "text/chat/signs.h"
 
 namespace sluice {
 namespace {
@@ -39,6 +40,7 @@ ReplyParser::Parts ReplyParser::push(std::string_view text, bool is_last) {
   held_ += text;
   Parts parts;
   const auto read = [&] {
+    if (shape_->markup != &tag_markup) return read_signs(is_last, parts);
     switch (state_) {
       case State::start:
         return read_start(is_last);
@@ -68,6 +70,24 @@ std::string ReplyParser::release(size_t length) {
 void ReplyParser::give(ToolCall call, Parts& parts) {
   if (!std::exchange(has_called_, true) || shape_->parallel_calls)
     parts.calls.push_back(std::move(call));
+}
+
+bool ReplyParser::read_signs(bool is_last, Parts& parts) {
+  const auto [at, sign] = find_mark(held_, signs::all, true);
+  if (state_ == State::call && sign.empty() && !is_last) return false;
+  const std::string text = release(at);
+  release(sign.size());
+  const bool is_call = sign == signs::call_end && !shape_->tools.empty();
+  if (auto call = is_call ? read_call(text, shape_->format, shape_->tools) : std::nullopt) {
+    give(std::move(*call), parts);
+  } else {
+    (state_ == State::thinking ? parts.reasoning : parts.content) += text;
+  }
+  if (sign.empty()) return false;
+  state_ = sign == signs::thought ? State::thinking
+           : sign == signs::call  ? State::call
+                                  : State::text;
+  return true;
 }
 
 bool ReplyParser::read_start(bool is_last) {

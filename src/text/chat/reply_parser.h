@@ -23,6 +23,7 @@ class ReplyParser {
   enum class State : uint8_t { start, thinking, before_text, text, call, after_call };
 
   // Each returns false when it needs more text.
+  bool read_signs(bool is_last, Parts& parts);
   bool read_start(bool is_last);
   bool read_thinking(bool is_last, Parts& parts);
   bool read_before_text(bool is_last, Parts& parts);

@@ -84,6 +84,15 @@ def test_the_command_line_shows_think_tags_and_keeps_to_a_budget(answer, tmp_pat
     assert "<think>" not in answer(folder, "hi", "--think", "off", "--max-tokens", 20)["text"]
 
 
+def test_a_call_needs_no_thinking(saying, markup):
+    script = {
+        "gemma4": CALL["gemma4"],
+        "harmony": [" to=functions.weather", *THINKING["harmony"][:3], '{"city": "007"}'],
+    }[markup]
+    reply = saying(script, calls=markup).chat(tools=TOOLS, reasoning_effort="none")
+    assert reply.choices[0].message.tool_calls[0].function.arguments == '{"city":"007"}'
+
+
 @pytest.fixture
 def babbler(serve, copy_model, markup):
     """Random weights of the family itself, so that only a grammar makes sense."""

@@ -1,10 +1,11 @@
-#include "cli/plan_records.h"
+#include "api/plan_records.h"
 
 #include <fmt/ranges.h>
 
 #include <nlohmann/json.hpp>
 
-namespace sluice::cli {
+#include "api/advice.h"
+namespace sluice {
 namespace {
 
 Json record_of(const plan::Cost& cost) {
@@ -100,6 +101,14 @@ Json record_of(const plan::Plan& plan) {
   return record;
 }
 
+Json advised_record_of(const plan::Plan& plan, const PlanRequest& request) {
+  Json record = record_of(plan);
+  record["notes"] = assumptions_of(plan, request);
+  record["would_fit"] =
+      plan.estimate.fits ? std::vector<std::string>() : what_would_fit(plan, request);
+  return record;
+}
+
 Json record_of(const plan::Plan& plan, const plan::PaperEstimate& paper, size_t sequence) {
   Json record = heading_of(plan, "edgeprofiler");
   record.update(Json{{"context", sequence},
@@ -134,4 +143,4 @@ std::string csv_of(const Json& records) {
   return text;
 }
 
-}  // namespace sluice::cli
+}  // namespace sluice

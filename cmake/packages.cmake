@@ -1,0 +1,51 @@
+# What `cmake --install` and CPack take. The component `program` is also in the wheel.
+include(CMakePackageConfigHelpers)
+
+install(TARGETS sluice COMPONENT program)
+
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME system)
+set(config ${CMAKE_INSTALL_LIBDIR}/cmake/Sluice)
+write_basic_package_version_file(SluiceConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(TARGETS sluice_shared EXPORT Sluice)
+install(EXPORT Sluice NAMESPACE Sluice:: FILE SluiceConfig.cmake DESTINATION ${config})
+install(FILES ${PROJECT_BINARY_DIR}/SluiceConfigVersion.cmake DESTINATION ${config})
+install(DIRECTORY include/sluice TYPE INCLUDE)
+
+set(share ${CMAKE_INSTALL_DATADIR})
+install(FILES completions/sluice.bash RENAME sluice DESTINATION ${share}/bash-completion/completions)
+install(FILES completions/_sluice DESTINATION ${share}/zsh/vendor-completions)
+install(FILES completions/sluice.fish DESTINATION ${share}/fish/vendor_completions.d)
+install(FILES LICENSE README.md DESTINATION ${share}/doc/sluice)
+install(DIRECTORY docs examples hardware DESTINATION ${share}/doc/sluice)
+
+# MPI has a package of its own, so that the main one does not bring it. The modules for XRT and
+# NCCL, which have never run on their hardware, are in none.
+set(CPACK_GENERATOR DEB)
+set(CPACK_DEB_COMPONENT_INSTALL ON)
+set(CPACK_COMPONENTS_ALL program system)
+if(TARGET sluice_mpi)
+  list(APPEND CPACK_COMPONENTS_ALL mpi)
+endif()
+set(CPACK_COMPONENT_PROGRAM_GROUP main)
+set(CPACK_COMPONENT_SYSTEM_GROUP main)
+set(CPACK_PACKAGE_CONTACT "The Sluice project")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "runs language models over long inputs")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_COMPRESSION_TYPE xz)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+
+set(CPACK_DEBIAN_MAIN_PACKAGE_NAME sluice)
+set(CPACK_DEBIAN_MAIN_DESCRIPTION "The sluice command and its C++ library.")
+set(CPACK_DEBIAN_MAIN_PACKAGE_DEPENDS ca-certificates)
+set(CPACK_DEBIAN_MAIN_PACKAGE_RECOMMENDS poppler-utils)
+set(CPACK_DEBIAN_MAIN_PACKAGE_SUGGESTS "sluice-mpi, verilator, g++, make")
+set(CPACK_DEBIAN_MPI_PACKAGE_NAME sluice-mpi)
+set(CPACK_DEBIAN_MPI_DESCRIPTION "Lets Sluice split a model across the ranks of mpirun.")
+set(CPACK_DEBIAN_MPI_PACKAGE_DEPENDS "sluice (= ${PROJECT_VERSION}), openmpi-bin")
+
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  set(CPACK_DEBIAN_PACKAGE_ARCHITECTURE arm64)
+endif()
+include(CPack)
