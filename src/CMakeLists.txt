@@ -49,6 +49,12 @@ sluice_library(models USES memory formats)
 sluice_library(runtime USES memory formats)
 
 sluice_library(cpu USES runtime)
+if(SLUICE_SANITIZE MATCHES fuzzer)
+  # No input steers a kernel, and tracing one makes it many times slower.
+  foreach(library sluice_cpu sluice_tensor)
+    target_compile_options(${library} PRIVATE -fno-sanitize=fuzzer-no-link)
+  endforeach()
+endif()
 # An instruction set's folder is compiled with its own flags, and only for its processors.
 function(sluice_kernels folder processors)
   set(source cpu/kernels/${folder}/kernels.cpp)

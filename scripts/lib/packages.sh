@@ -23,12 +23,12 @@ make_arm_deb() {
     -D "CPACK_DEBIAN_MAIN_PACKAGE_DEPENDS=$(dpkg-deb --field "$packages"/sluice_*_amd64.deb Depends)"
 }
 
-# Takes options for pip. With the tests' flags and paths, ccache has all but the module itself.
+# Takes options for pip. With the tests' compiler, flags and paths, ccache has all but the module itself.
 make_wheel() {
   install_toolchain "${build_packages[@]}" python3-dev
   need_python tests/requirements.txt
   rm -f "$packages"/*.whl
-  CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1 CMAKE_BUILD_PARALLEL_LEVEL=$(job_count) \
+  CXX=${CXX:-c++} CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1 CMAKE_BUILD_PARALLEL_LEVEL=$(job_count) \
     pip wheel --quiet --no-build-isolation --wheel-dir "$packages" --config-settings build-dir=build/wheel "$@" .
 }
 

@@ -14,7 +14,8 @@ ROOT = Path(__file__).resolve().parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # These need a download, another machine or device, or minutes.
 NOT_QUICK = re.compile(
-    r"HuggingFaceTB/|openai-community/|org/name|cuda|sim:|calibrate|eval (ruler|layers)|32768 --memory|--depth 131072"
+    r"HuggingFaceTB/|openai-community/|org/name|cuda|sim:|calibrate|eval (ruler|layers)"
+    r"|32768 --memory|--depth 131072"
 )
 
 
@@ -42,9 +43,11 @@ def test_links_lead_somewhere(page):
 
 
 @pytest.fixture
-def desk(tmp_path, copy_model, pdf):
+def desk(tmp_path, pdf):
     """A folder with a MODEL, and the files that the manual speaks of."""
-    model = copy_model("llama", max_position_embeddings=1 << 17).rename(tmp_path / "MODEL")
+    model = shutil.copytree(ROOT / "tests" / "data" / "memory" / "base", tmp_path / "MODEL")
+    config = json.loads((model / "config.json").read_text())
+    (model / "config.json").write_text(json.dumps(config | {"max_position_embeddings": 1 << 17}))
     # Random weights would otherwise write to the end of the context.
     (model / "generation_config.json").write_text(json.dumps({"eos_token_id": list(range(272))}))
     shutil.copytree(model, tmp_path / "other")

@@ -51,11 +51,9 @@ const TemporaryFolder& scratch() {
 std::string contents(const fs::path& path) { return read_file(path, max_json_bytes); }
 std::string data(const std::string& name) { return contents(test_data(name)); }
 
-// The fuzzer's time goes to the header, and the weights are zeros.
-fs::path with_zeros(const std::string& name, std::string_view header) {
-  const fs::path path = scratch().write(name, header);
-  fs::resize_file(path, header.size() + max_weight_bytes);
-  return path;
+// The fuzzer's time goes to the header. The weights are small and positive in every float format.
+fs::path with_weights(const std::string& name, std::string_view header) {
+  return scratch().write(name, std::string(header) + std::string(max_weight_bytes, 0x3C));
 }
 
 void read_two_tokens(ModelFiles& files) {
@@ -84,7 +82,7 @@ void safetensors(std::string_view input) {
   const size_t cut = std::min(input.find('\0'), input.size());
   scratch().write("model/config.json", input.substr(0, cut));
   ModelFiles files(
-      with_zeros("model/model.safetensors", input.substr(std::min(cut + 1, input.size())))
+      with_weights("model/model.safetensors", input.substr(std::min(cut + 1, input.size())))
           .parent_path(),
       {});
   read_two_tokens(files);
@@ -104,7 +102,7 @@ Seeds safetensors_seeds() {
 }
 
 void gguf(std::string_view input) {
-  ModelFiles files(with_zeros("model.gguf", input), {});
+  ModelFiles files(with_weights("model.gguf", input), {});
   read_two_tokens(files);
   const Tokenizer tokenizer = files.tokenizer();
   round_trip(tokenizer);

@@ -13,7 +13,7 @@ import scripted
 from serving import HELLO, Server
 
 DOCUMENT = Path(__file__).resolve().parents[3] / "docs" / "limits.md"
-LIMITS = dict(re.findall(r"^\| (.+?) \| (\d[\d,]*\d(?: .iB)?)", DOCUMENT.read_text(), re.M))
+LIMITS = dict(re.findall(r"^\| (.+?) \| (\d+(?:,\d+)*(?: .iB)?)", DOCUMENT.read_text(), re.M))
 MIB = 1 << 20
 
 
@@ -87,16 +87,14 @@ COMMANDS = {
     "Added tokens": (added(65537, "a"), RUN),
     "Bytes of a token": (added(1, "a" * 4097), RUN),
     "A template": (of_size("chat_template.jinja", MIB + 1), RUN),
-    "Levels of a template": (template("{{" + "(" * 100000), RUN),
+    "Levels of a template": (template("{{" + "(" * 9999 + "1" + ")" * 9999 + "}}"), RUN),
     "Items of a template's `range()`": (template("{{ range(100001) }}"), RUN),
-    "Steps of a template": (
-        template(
-            f"{LOOP}{{% set a = 1 %}}{{% for j in 'a' * 99 %}}{{% set b = 1 + 2 + 3 + 4 + 5 + 6 %}}{{% endfor %}}{{% endfor %}}"
-        ),
-        RUN,
+    "Steps of a template": (template("{{ 'a' * 200000000 }}"), RUN),
+    "Bytes that a template makes": (template(LOOP * 2 + "{% endfor %}" * 2), RUN),
+    "A document or a prompt": (
+        holding("a.txt", lambda: "a" * 257 * MIB),
+        (*RUN, "--file", "a.txt"),
     ),
-    "Bytes that a template makes": (template(f"{LOOP}{{{{ 'a' * 9999999 }}}}{{% endfor %}}"), RUN),
-    "A document or a prompt": (of_size("a.txt", 257 * MIB), (*RUN, "--file", "a.txt")),
     "An HTML file": (holding("a.html", lambda: "a" * 17 * MIB), (*RUN, "--file", "a.html")),
     "A hardware file": (of_size("a.json", 65537), ("plan", ".", "--hardware", "a.json")),
 }
@@ -130,7 +128,7 @@ REQUESTS = {
     ),
 }
 # These two limits grow with the request, so their messages have other figures.
-WORDS = {"Steps of a template": "steps", "Bytes that a template makes": "memory"}
+WORDS = {"Steps of a template": "steps", "Bytes that a template makes": "of values"}
 
 
 @pytest.fixture(scope="module")
@@ -150,7 +148,7 @@ def small_server(sluice_binary, models, capped, tmp_path_factory):
 
 
 def assert_names_limit(row, message):
-    assert WORDS.get(row, LIMITS[row]).replace(",", "") in message.replace(",", "")
+    assert WORDS.get(row, LIMITS[row]).replace(",", "") in re.sub(r",|\.0", "", message)
 
 
 def test_every_row_has_a_case():
