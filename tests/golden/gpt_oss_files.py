@@ -15,7 +15,7 @@ EXPONENTS = {"gate_up_proj": 124, "down_proj": 118}
 
 def draw_experts(model: Any) -> dict[str, Any]:
     """Sets the experts' matrices to random blocks, and returns those."""
-    packed = {}
+    packed: dict[str, Any] = {}
     for key, parameter in model.named_parameters():
         if exponent := EXPONENTS.get(key.rsplit(".")[-1]):
             count, inputs, outputs = parameter.shape

@@ -166,7 +166,8 @@ def test_bad_input_raises(sluice, model, data):
             call()
 
 
-def test_an_index_is_searched_and_answered_from(sluice, command, data, tmp_path):
+def test_an_index_is_searched_and_answered_from(sluice, command, data, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     (tmp_path / "notes").mkdir()
     (tmp_path / "notes" / "a.txt").write_text("The kettle is in the attic.")
     (tmp_path / "notes" / "b.txt").write_text("Geese fly south.")
