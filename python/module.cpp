@@ -1,5 +1,4 @@
-// sluice._native: what python/sluice wraps. Every long call releases the GIL, and gives Python's
-// signal handlers their turn.
+// sluice._native: what python/sluice wraps.
 
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/function.h>
@@ -16,7 +15,7 @@
 #include "api/plan_records.h"
 #include "api/records.h"
 #include "api/sizing.h"
-#include "base/stopwatch.h"
+#include "long_calls.h"
 #include "sluice/sluice.h"
 
 namespace nb = nanobind;
@@ -24,17 +23,7 @@ namespace nb = nanobind;
 namespace sluice::python {
 namespace {
 
-using Released = nb::call_guard<nb::gil_scoped_release>;
 using OnNote = std::function<void(std::string_view)>;
-
-// Throws what a handler raises. Taking the GIL may mean waiting for another thread, so it is rare.
-void check_signals() {
-  thread_local Stopwatch since_last;
-  if (since_last.seconds() < 0.05) return;
-  const nb::gil_scoped_acquire gil;
-  since_last = {};
-  if (PyErr_CheckSignals() != 0) throw nb::python_error();
-}
 
 constexpr auto on_any_progress = [](auto&&...) { check_signals(); };
 
@@ -97,7 +86,7 @@ void bind_options(nb::module_& module) {
 using Turns = std::vector<std::pair<std::string, std::string>>;
 
 void bind_model(nb::module_& module) {
-  nb::class_<Model>(module, "Model")
+  nb::class_<Model>(module, "Model", nb::is_weak_referenceable())
       .def(
           "__init__",
           [](Model* self, const std::string& name, const ModelOptions& options,
@@ -139,7 +128,7 @@ std::vector<std::vector<float>> embed(Library& library, const std::vector<std::s
 }
 
 void bind_library(nb::module_& module) {
-  nb::class_<Library>(module, "Library")
+  nb::class_<Library>(module, "Library", nb::is_weak_referenceable())
       .def(
           "__init__",
           [](Library* self, const ModelOptions& options, const OnNote& on_note) {
@@ -191,6 +180,9 @@ NB_MODULE(_native, module) {
   nb::set_leak_warnings(false);
   const nb::exception<sluice::Error> error(module, "Error");
   module.attr("version") = SLUICE_VERSION;
+  module.def("end_other_calls", end_other_calls);
+  module.def("forget_other_calls", forget_other_calls);
+  module.def("never_destroy", [](nb::handle object) { object.inc_ref(); });
   bind_options(module);
   bind_model(module);
   bind_library(module);

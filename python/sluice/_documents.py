@@ -1,15 +1,17 @@
 import json
 import os
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Self
 
 from . import _native
-from ._options import Location, ModelOptions, filled, listed, log_note
+from ._lifetime import tracked
+from ._options import Location, ModelOptions, check_count, filled, log_note, paths_of
 from ._records import Passage
 
 
 def open_library(**options: object) -> _native.Library:
-    return _native.Library(filled(_native.ModelOptions(), ModelOptions, options), log_note)
+    return tracked(_native.Library(filled(_native.ModelOptions(), ModelOptions, options), log_note))
 
 
 class Embedder:
@@ -21,13 +23,17 @@ class Embedder:
 
     def embed(self, texts: Sequence[str]) -> list[list[float]]:
         """A vector for each text. One that is too long for the model loses its end."""
-        if isinstance(texts, str):
-            raise TypeError("embed() takes a list of texts.")
-        return self._library.embed(list(texts))
+        listed = list(texts)
+        if isinstance(texts, str) or not all(isinstance(text, str) for text in listed):
+            raise TypeError("embed() takes a list of str.")
+        return self._library.embed(listed)
 
 
 class Index:
-    """A file of `sluice index`. With `hybrid` it finds meaning too, and stores embeddings."""
+    """A file of `sluice index`.
+
+    With `hybrid`, which naming an encoder implies, it stores embeddings and finds meaning too.
+    """
 
     def __init__(
         self,
@@ -36,11 +42,12 @@ class Index:
         hybrid: bool = False,
         embedder: Location | None = None,
         reranker: Location | None = None,
+        threads: int | None = None,
     ) -> None:
-        self.path = os.fspath(path)
-        memory = "hybrid" if hybrid else "bm25"
+        self.path = str(Path(path).absolute())
+        memory = "hybrid" if hybrid or embedder or reranker else "bm25"
         self._library = open_library(
-            index=path, memory=memory, embedder=embedder, reranker=reranker
+            index=path, memory=memory, embedder=embedder, reranker=reranker, threads=threads
         )
 
     @classmethod
@@ -52,17 +59,23 @@ class Index:
         hybrid: bool = False,
         embedder: Location | None = None,
         reranker: Location | None = None,
+        threads: int | None = None,
     ) -> Self:
         """Builds or updates it, from files and folders."""
-        library = open_library(memory="hybrid" if hybrid else None, embedder=embedder)
-        library.update(os.fspath(path), listed(documents))
-        return cls(path, hybrid=hybrid, embedder=embedder, reranker=reranker)
+        memory = "hybrid" if hybrid or embedder or reranker else None
+        library = open_library(memory=memory, embedder=embedder, threads=threads)
+        library.update(os.fspath(path), paths_of(documents))
+        return cls(path, hybrid=hybrid, embedder=embedder, reranker=reranker, threads=threads)
 
     def search(self, query: str, *, top: int = 10) -> list[Passage]:
         """The best first."""
-        if top < 1:
-            raise ValueError("top must be at least 1.")
+        if not isinstance(query, str):
+            raise TypeError("A query must be a str.")
+        check_count("top", top, 1)
         return [Passage._from(hit) for hit in json.loads(self._library.search(query, top))]
+
+    def __repr__(self) -> str:
+        return f"sluice.Index({self.path!r})"
 
     def __fspath__(self) -> str:
         return self.path

@@ -1,12 +1,14 @@
 import json
 import os
 import queue
+import sys
 import threading
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
-from concurrent.futures import Future
+from concurrent.futures import CancelledError, Future
 from typing import Unpack
 
 from . import _native
+from ._lifetime import tracked
 from ._options import AnswerOptions, Location, ModelOptions, filled, log_note
 from ._records import Answer, Passage
 
@@ -40,22 +42,19 @@ class Stream:
 
         def write() -> None:
             try:
-                self._answer.set_result(
-                    run(
-                        pieces.put, lambda: not left.is_set() and threading.main_thread().is_alive()
-                    )
-                )
-            except Exception as error:  # The reader raises it.
+                self._answer.set_result(run(pieces.put, lambda: not left.is_set()))
+            except BaseException as error:  # The reader raises it.
                 self._answer.set_exception(error)
             pieces.put(None)
 
-        writer = threading.Thread(target=write)
+        writer = threading.Thread(target=write, daemon=True)
         writer.start()
         try:
             yield from iter(pieces.get, None)
         finally:
             left.set()
-            writer.join()
+            if not sys.is_finalizing():
+                writer.join()
         self._answer.result()
 
 
@@ -69,8 +68,12 @@ class Model:
         if options.get("index") and not options.get("memory"):
             options["memory"] = "auto"
         native = filled(_native.ModelOptions(), ModelOptions, options)
-        self._model = _native.Model(os.fspath(name), native, log_note)
+        self._name = os.fspath(name)
+        self._model = tracked(_native.Model(self._name, native, log_note))
         self._lock = threading.Lock()
+
+    def __repr__(self) -> str:
+        return f"sluice.Model({self._name!r})"
 
     @property
     def context(self) -> int:
@@ -100,12 +103,17 @@ class Model:
         def run(
             on_text: Callable[[str], None] | None, goes_on: Callable[[], bool] | None
         ) -> Answer:
-            with self._lock:
+            while not self._lock.acquire(timeout=0.05):
+                if goes_on and not goes_on():
+                    raise CancelledError("The stream was left before its turn came.")
+            try:
                 record = json.loads(
                     self._model.generate(turns[0][1], native, on_text, goes_on)
                     if raw
                     else self._model.chat(turns, native, on_text, goes_on)
                 )
+            finally:
+                self._lock.release()
             return Answer._from(
                 record | {"sources": [Passage._from(one) for one in record["sources"]]}
             )
@@ -125,4 +133,6 @@ def turns_of(messages: Messages) -> list[tuple[str, str]]:
         # A lone surrogate gets Python's own error, which says where it is.
         message["content"].encode()
         turns.append((message["role"], message["content"]))
+    if not turns:
+        raise ValueError("A chat needs at least one message.")
     return turns

@@ -2,9 +2,11 @@
 
 import json
 import logging
+import operator
 import os
-from collections.abc import Mapping, Sequence
-from typing import Literal, TypedDict, TypeVar
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal, SupportsIndex, TypedDict, TypeVar
 
 from . import _native
 
@@ -14,6 +16,8 @@ Native = TypeVar("Native", _native.ModelOptions, _native.AnswerOptions)
 
 
 class SizeOptions(TypedDict, total=False):
+    """Each means what the flag of `sluice plan --help` does. memory_limit is in bytes."""
+
     quant: Quant | None
     kv: Literal["f32", "f16", "q8_0"] | None
     threads: int | None
@@ -24,6 +28,8 @@ class SizeOptions(TypedDict, total=False):
 
 
 class ModelOptions(SizeOptions, total=False):
+    """Each means what the flag of `sluice run --help` does. memory_limit is in bytes."""
+
     device: str | None
     memory: str | None
     budget: int | None
@@ -36,6 +42,8 @@ class ModelOptions(SizeOptions, total=False):
 
 
 class AnswerOptions(TypedDict, total=False):
+    """Each means what the flag of `sluice run --help` does."""
+
     max_tokens: int | None
     temperature: float | None
     top_k: int | None
@@ -49,8 +57,34 @@ class AnswerOptions(TypedDict, total=False):
     files: Location | Sequence[Location] | None
 
 
-def listed(given: Location | Sequence[Location]) -> list[str]:
-    return [os.fspath(one) for one in ([given] if isinstance(given, str | os.PathLike) else given)]
+def listed(given: Any) -> list[str]:
+    several = isinstance(given, Iterable) and not isinstance(given, str)
+    return [os.fspath(one) for one in (given if several else [given])]
+
+
+def paths_of(given: object) -> list[str]:
+    paths = listed(given)
+    if any("\0" in path for path in paths):
+        raise ValueError("A path cannot hold a zero byte.")
+    return paths
+
+
+def native_value(name: str, value: object) -> object:
+    if name == "stop":
+        return listed(value)
+    if name == "files":
+        return paths_of(value)
+    # These are opened again later, perhaps from another folder.
+    if name in ("index", "cache_dir") and isinstance(value, str | os.PathLike):
+        return str(Path(value).absolute())
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def check_count(name: str, value: object, least: int) -> None:
+    if not isinstance(value, SupportsIndex):
+        raise TypeError(f"{name} must be an int, not {value!r:.80}.")
+    if operator.index(value) < least:
+        raise ValueError(f"{name} must be at least {least}.")
 
 
 def filled(native: Native, known: type, given: Mapping[str, object]) -> Native:
@@ -62,16 +96,12 @@ def filled(native: Native, known: type, given: Mapping[str, object]) -> Native:
         if value is None:
             continue
         try:
-            if name in ("stop", "files") and isinstance(value, str | os.PathLike | Sequence):
-                setattr(native, name, listed(value))
-            else:
-                setattr(native, name, os.fspath(value) if isinstance(value, os.PathLike) else value)
+            setattr(native, name, native_value(name, value))
         except TypeError:
             if isinstance(value, int) and value < 0:
                 raise ValueError(f"{name} cannot be negative.") from None
-            raise TypeError(
-                f"{name} cannot be {value!r:.80}. See help(sluice.{known.__name__})."
-            ) from None
+            wanted = str(known.__annotations__[name]).replace("typing.", "")
+            raise TypeError(f"{name} takes {wanted}, not {value!r:.80}.") from None
     return native
 
 

@@ -3,7 +3,7 @@ import os
 from typing import Unpack
 
 from . import _native
-from ._options import Location, SizeOptions, filled, log_note
+from ._options import Location, SizeOptions, check_count, filled, log_note
 from ._records import Plan
 
 
@@ -18,9 +18,11 @@ def plan(
     **options: Unpack[SizeOptions],
 ) -> Plan:
     """Predicts memory, speed and energy, as `sluice plan` does. No weights are downloaded."""
-    workload = (prompt, generate, depth, batch)
-    if min(workload) < 0:
-        raise ValueError("prompt, generate, depth and batch cannot be negative.")
+    workload = {"prompt": prompt, "generate": generate, "depth": depth, "batch": batch}
+    for name, count in workload.items():
+        check_count(name, count, 0)
     native = filled(_native.ModelOptions(), SizeOptions, options)
-    record = _native.plan(os.fspath(model), os.fspath(hardware), native, log_note, *workload)
+    record = _native.plan(
+        os.fspath(model), os.fspath(hardware), native, log_note, *workload.values()
+    )
     return Plan._from(json.loads(record))

@@ -403,7 +403,15 @@ Arguments parse_arguments(int argc, const char* const* argv) {
     std::string command = "sluice";
     for (const CLI::App* at = &app; !at->get_subcommands().empty(); command += " " + at->get_name())
       at = at->get_subcommands()[0];
-    throw UsageError(fmt::format("{}. See `{} --help`.", error.what(), command));
+    std::string problem = error.what();
+    if (dynamic_cast<const CLI::ExtrasError*>(&error)) {
+      // CLI11 lists them backwards.
+      const std::vector<std::string> extras = app.remaining(true);
+      problem = fmt::format("Not expected: {}", fmt::join(extras, " "));
+      if (command != "sluice" && !problem.starts_with("Not expected: -"))
+        problem += ". Put quotes around a text of several words";
+    }
+    throw UsageError(fmt::format("{}. See `{} --help`.", problem, command));
   } catch (const Error& error) {
     throw UsageError(error.what());
   }

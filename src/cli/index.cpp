@@ -8,13 +8,16 @@
 namespace sluice::cli {
 
 int make_index(const Arguments& arguments) {
+  constexpr size_t most_named = 10;
   Library library(arguments.options);
   Json skipped = Json::array();
   const IndexSummary summary =
       library.update(*arguments.out, arguments.files,
                      {.on_skip =
                           [&](const std::string& path, const std::string& reason) {
-                            note_skip(path, reason);
+                            if (skipped.size() < most_named) note_skip(path, reason);
+                            if (skipped.size() == most_named)
+                              note("More files are skipped. --json lists them all.");
                             skipped.push_back({{"path", path}, {"reason", reason}});
                           },
                       .on_progress = WorkReporter(),

@@ -52,6 +52,7 @@ def test_a_bad_flag_is_a_usage_error_that_names_it(refusal, models, flags):
 
 def test_other_mistakes_get_one_line(refusal, models, tmp_path):
     assert "--help" in refusal(status=2)
+    assert "the sky blue. Put quotes" in refusal("run", "m", "Why", "the", "sky", "blue", status=2)
     assert "MODEL" in refusal("run", status=2)
     assert "empty" in refusal("run", models / "llama", "", status=2)
     assert "missing.gguf" in refusal("run", tmp_path / "missing.gguf", "hi")

@@ -43,6 +43,15 @@ def places(hits):
     return [(hit["path"], hit["start_line"], hit["page"]) for hit in hits]
 
 
+def test_many_skipped_files_take_few_lines(sluice, docs):
+    (docs / "a.txt").write_text("ferry")
+    for i in range(30):
+        (docs / f"{i}.png").write_bytes(b"\x89PNG\0\0")
+    done = sluice("index", docs, "--out", "x.index", "--json")
+    assert done.stderr.count("Skipped:") == 10 and "--json lists" in done.stderr
+    assert len(json.loads(done.stdout)["skipped"]) == 30
+
+
 def test_every_kind_of_file_is_found_or_named(docs, index, search, pdf):
     (docs / "a.md").write_text("# Boats\n\nThe ferries were running late.\n")
     (docs / "code").mkdir()

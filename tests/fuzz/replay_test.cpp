@@ -13,8 +13,8 @@ TEST(Fuzz, EveryTargetAcceptsItsSeeds) {
   }
 }
 
-TEST(Fuzz, WhatWasFoundGivesAtMostAnError) {
-  for (const auto& file : std::filesystem::directory_iterator(test_data("../fuzz/found"))) {
+TEST(Fuzz, HostileInputsGiveAtMostAnError) {
+  for (const auto& file : std::filesystem::directory_iterator(test_data("../fuzz/hostile"))) {
     const std::string name = file.path().filename();
     SCOPED_TRACE(name);
     const auto target = std::ranges::find(targets(), name.substr(0, name.find('-')), &Target::name);

@@ -137,12 +137,45 @@ except KeyboardInterrupt:
         assert child.communicate(timeout=60)[0] == b"3\n"
 
 
-def test_a_program_may_end_in_the_middle_of_a_stream(environment, endless):
-    script = (
-        f"import sluice; pieces = iter(sluice.Model({str(endless)!r}).stream('hi')); next(pieces)"
-    )
+ENDINGS = {
+    "in the middle of a stream": "pieces = iter(model.stream('hi')); next(pieces)",
+    "while a daemon writes": """
+threading.Thread(target=lambda: list(model.stream('hi')), daemon=True).start()
+threading.Thread(target=sluice.Model(sys.argv[1]).generate, args=['hi'], daemon=True).start()
+time.sleep(0.3)""",
+    "before its threads do": """
+def read():
+    threading.main_thread().join()
+    stream = model.stream('hi', max_tokens=20)
+    list(stream)
+    assert len(stream.answer.tokens) == 20
+threading.Thread(target=read).start()""",
+    "in a forked child": """
+expected = model.generate('hi', max_tokens=3, temperature=0).tokens
+time.sleep(0.2)
+if os.fork():
+    assert os.wait()[1] == 0
+else:
+    signal.alarm(20)
+    assert model.generate('hi', max_tokens=3, temperature=0).tokens == expected
+    del model""",
+    "on Ctrl-C while a stream waits for its turn": """
+pieces = iter(model.stream('hi')); next(pieces)
+signal.signal(signal.SIGALRM, signal.default_int_handler); signal.alarm(1)
+with contextlib.suppress(KeyboardInterrupt):
+    list(model.stream('hi'))""",
+}
+
+
+@pytest.mark.parametrize("ending", ENDINGS)
+def test_a_program_may_end(environment, endless, ending):
+    script = f"""import contextlib, os, signal, sluice, sys, threading, time
+model = sluice.Model(sys.argv[1], threads=2)
+{ENDINGS[ending]}"""
     done = subprocess.run(
-        [environment / "bin" / "python", "-c", script], capture_output=True, timeout=60
+        [environment / "bin" / "python", "-W", "ignore", "-c", script, endless],
+        capture_output=True,
+        timeout=60,
     )
     assert (done.returncode, done.stderr) == (0, b"")
 
@@ -157,8 +190,11 @@ def test_bad_input_raises(sluice, model, data):
         (sluice.Error, "sluice index", lambda: sluice.Index("nowhere")),
         (sluice.Error, "batch", lambda: sluice.plan(data / "models" / "llama", batch=0)),
         (ValueError, "max_tokens", lambda: model.chat("hi", max_tokens=-1)),
-        (TypeError, "max_tokens", lambda: model.chat("hi", max_tokens="many")),
+        (TypeError, "max_tokens takes int", lambda: model.chat("hi", max_tokens="many")),
         (TypeError, "Choose from", lambda: model.chat("hi", max_new_tokens=1)),
+        (TypeError, "prompt must be an int", lambda: sluice.plan("any", prompt=1e3)),
+        (ValueError, "one message", lambda: model.chat([])),
+        (ValueError, "zero byte", lambda: model.chat("hi", files="a\0b")),
         (TypeError, "role", lambda: model.chat(["hi"])),
         (UnicodeEncodeError, "surrogate", lambda: model.generate("\ud800")),
     ]:
@@ -171,14 +207,16 @@ def test_an_index_is_searched_and_answered_from(sluice, command, data, tmp_path,
     (tmp_path / "notes").mkdir()
     (tmp_path / "notes" / "a.txt").write_text("The kettle is in the attic.")
     (tmp_path / "notes" / "b.txt").write_text("Geese fly south.")
-    index = sluice.Index.build(tmp_path / "index", tmp_path / "notes")
+    index = sluice.Index.build("index", "notes")
     [hit] = index.search("kettles")
     assert [vars(hit)] == command("search", "index", "kettles")["hits"]
+    monkeypatch.chdir(data)
+    assert index.search("kettles")
     answer = sluice.Model(data / "models" / "qwen3", index=index).chat("Kettle?", **GREEDY)
     assert [source.text for source in answer.sources] == [hit.text]
 
     encoders = {name: data / "encoders" / name for name in ("embedder", "reranker")}
-    assert len(sluice.Index(index, hybrid=True, **encoders).search("birds")) == 2
+    assert len(sluice.Index(index, **encoders).search("birds")) == 2
 
 
 def test_embeddings_do_not_depend_on_their_neighbours(sluice, data):
