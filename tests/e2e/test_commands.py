@@ -210,7 +210,7 @@ def test_the_example_builds_against_an_installation(sluice_binary, models, tmp_p
     subprocess.run(["cmake", "--install", sluice_binary.parent, "--prefix", tmp_path], check=True)
     libraries = next(tmp_path.rglob("libsluice.so")).parent
     flags = [f"-I{tmp_path}/include", f"-L{libraries}", f"-Wl,-rpath,{libraries}", "-lsluice"]
-    source = ROOT / "examples" / "ask.cpp"
+    source = ROOT / "examples" / "ask" / "ask.cpp"
     subprocess.run(["c++", "-std=c++20", source, *flags, "-o", tmp_path / "ask"], check=True)
     asked = subprocess.check_output([tmp_path / "ask", models / "llama", "hi"])
     command = [tmp_path / "bin" / "sluice", "run", models / "llama", "hi", "--max-tokens", "200"]
