@@ -244,8 +244,7 @@ void reply(std::string_view input) {
 Seeds reply_seeds() {
   return {
       R"(2<|channel>thought a<channel|><|tool_call>call:f{a:<|"|>x<|"|>,b:[1,{c:None}]}<tool_call|>)",
-      "3<|channel|>analysis<|message|>a<|end|><|start|>assistant "
-      "to=functions.f<|channel|>commentary json<|message|>{}",
+      R"(3<|channel|>analysis<|message|>a<|end|><|start|>assistant to=functions.f<|channel|>commentary json<|message|>{})",
       R"(4<think>a</think><tool_call>{"name": "f", "arguments": {}}</tool_call>)",
       "5<function=f><parameter=b>[1]</parameter></function>",
       R"(6{"name": "f", "parameters": {}};)"};

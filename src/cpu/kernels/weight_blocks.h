@@ -56,7 +56,7 @@ template <Format format, uint32_t zero, size_t slope = 0>
 struct LevelCodes {
   constexpr LevelCodes() {
     for (size_t i = 0; i < 16; ++i) {
-      const int level = (format == Format::mxfp4 ? fp4_levels : iq4_levels)[i];
+      const int8_t level = (format == Format::mxfp4 ? fp4_levels : iq4_levels)[i];
       codes[i] = static_cast<std::byte>(level + zero - slope * i);
     }
   }
