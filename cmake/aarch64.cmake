@@ -12,5 +12,6 @@ set(ENV{PKG_CONFIG_LIBDIR}
     ${CMAKE_SYSROOT}/usr/lib/aarch64-linux-gnu/pkgconfig:${CMAKE_SYSROOT}/usr/share/pkgconfig)
 # Debian's BLAS and LAPACK, which CBC needs, are linked into place only when they are installed.
 set(libraries ${CMAKE_SYSROOT}/usr/lib/aarch64-linux-gnu)
+set(CMAKE_SHARED_LINKER_FLAGS_INIT "-L${libraries}/blas -L${libraries}/lapack")
 set(CMAKE_EXE_LINKER_FLAGS_INIT
-    "-L${libraries}/blas -L${libraries}/lapack -Wl,-rpath,${libraries}/blas:${libraries}/lapack")
+    "${CMAKE_SHARED_LINKER_FLAGS_INIT} -Wl,-rpath-link,${libraries}/blas:${libraries}/lapack")
