@@ -81,4 +81,5 @@ check_arm() {
     replies_of "${emulator[@]}" build/arm/sluice | diff build/arm/x86.replies -
     echo "${core% *} with $kernels: the same bits as x86-64"
   done
+  check_arm_deb "${emulator[@]}"
 }

@@ -32,6 +32,18 @@ make_wheel() {
     pip wheel --quiet --no-build-isolation --wheel-dir "$packages" --config-settings build-dir=build/wheel "$@" .
 }
 
+# Takes the emulator.
+check_arm_deb() {
+  local unpacked=build/arm/unpacked
+  make_debs test
+  make_arm_deb
+  rm -rf "$unpacked"
+  dpkg-deb --extract "$packages"/sluice_*_arm64.deb "$unpacked"
+  replies_of build/test/sluice >"$unpacked/x86.replies"
+  replies_of "$@" "$unpacked/usr/bin/sluice" | diff "$unpacked/x86.replies" -
+  echo "the arm64 package: the same bits as x86-64"
+}
+
 check_package() {
   build_tests test
   make_debs test

@@ -1,5 +1,8 @@
 #include "api/dialogue.h"
 
+#include <fmt/ranges.h>
+
+#include <array>
 #include <nlohmann/json.hpp>
 
 #include "base/strings.h"
@@ -11,12 +14,15 @@ namespace {
 
 constexpr size_t long_message_bytes = 4000;
 constexpr size_t question_bytes = 300;
+constexpr std::array<std::string_view, 4> roles = {"system", "user", "assistant", "tool"};
 
 Json variables_of(const std::vector<Message>& messages) {
   Json list = Json::array();
   for (const Message& message : messages) {
     if (!is_utf8(message.role) || !is_utf8(message.content))
       fail("A message is not UTF-8 text. Convert it to UTF-8.");
+    if (std::ranges::count(roles, message.role) == 0)
+      fail("'{:.40}' is not a role. Choose from {}.", message.role, fmt::join(roles, ", "));
     list.push_back({{"role", message.role}, {"content", message.content}});
   }
   return {{"messages", std::move(list)}};

@@ -72,8 +72,10 @@ Request Prompter::text_request(const MarkedText& prompt, const AnswerOptions& op
 Request Prompter::chat_request(Json variables, ReplyShape& shape, const AnswerOptions& options,
                                std::string_view question) {
   if (!chat_template())
-    fail("{} has no chat template. Give it text to continue, with --raw or at /v1/completions.",
-         files_.name());
+    fail(
+        "{} has no chat template. Give it text to continue, with --raw, with generate() or at "
+        "/v1/completions.",
+        files_.name());
   if (!shape.tools.empty()) shape.format = tool_format();
   const bool thinks = options.think.value_or(true) && options.thinking_budget != 0;
   if (options.think || options.thinking_budget) variables["enable_thinking"] = thinks;

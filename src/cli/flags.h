@@ -258,4 +258,7 @@ class Flags {
   Arguments& arguments_;
 };
 
+// Every command, with flags that write to `arguments`.
+void declare_commands(CLI::App& app, Arguments& arguments);
+
 }  // namespace sluice::cli

@@ -5,7 +5,7 @@
 
 int main(int argc, char** argv) {
   using namespace sluice::cli;
-  // A closed pipe or a full quota is then an error from write(), which we report.
+  // A closed pipe or a full quota is then an error from write(), and not a signal.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
   try {
@@ -18,6 +18,8 @@ int main(int argc, char** argv) {
   } catch (const UsageError& error) {
     report_error(error.what());
     return 2;
+  } catch (const ReaderGone&) {
+    return 1;
   } catch (const std::bad_alloc&) {
     report_error("Out of memory. Try a smaller --context, --chunk or --quant.");
   } catch (const std::logic_error& error) {

@@ -48,7 +48,9 @@ size_t terminal_columns() {
 void print(std::string_view text) {
   wipe_bar();
   if (!text.empty()) line_is_open = text.back() != '\n';
-  if (!write_to(stdout, text)) fail("Cannot write the output: {}.", std::strerror(errno));
+  if (write_to(stdout, text)) return;
+  if (errno == EPIPE) throw ReaderGone();
+  fail("Cannot write the output: {}.", std::strerror(errno));
 }
 
 void print_json(const Json& object) {

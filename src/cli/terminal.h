@@ -6,9 +6,15 @@
 
 #include "base/stopwatch.h"
 #include "formats/json.h"
+#include "sluice/error.h"
 
 // Results go to standard output, and everything else to standard error.
 namespace sluice::cli {
+
+// The reader of a pipe has gone, as `head` does, which needs no message.
+struct ReaderGone : Error {
+  ReaderGone() : Error("The output was closed.") {}
+};
 
 // Fails if the output is closed or full.
 void print(std::string_view text);
@@ -24,9 +30,9 @@ void report_error(std::string_view text);
 // A bar, drawn only on a terminal. It is wiped when it is full, or when anything is printed.
 void show_progress(std::string_view label, uint64_t done, uint64_t total, std::string_view amount);
 void show_download(std::string_view file, uint64_t bytes, uint64_t total);
+void show_loading(uint64_t bytes, uint64_t total);
 
 // A simulated step can take minutes, so a second Ctrl-C ends the program without waiting for it.
-void show_loading(uint64_t bytes, uint64_t total);
 void show_simulation(uint64_t cycles, uint64_t expected);
 
 void note_skip(const std::string& path, const std::string& reason);

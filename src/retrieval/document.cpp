@@ -28,7 +28,8 @@ bool is_html(std::string_view name) {
 
 void refuse_binary(std::string_view name, std::string_view start) {
   if (!is_pdf(name, start) && start.substr(0, sniffed_bytes).find('\0') != std::string_view::npos)
-    fail("{} is not UTF-8 text. Save it as UTF-8 or as PDF.", name);
+    fail("{} is not UTF-8 text. Save it as UTF-8 or as PDF, or unpack it if it is compressed.",
+         name);
 }
 
 bool is_plain(std::string_view name, std::string_view start) {
@@ -94,10 +95,12 @@ std::vector<fs::path> files_under(const fs::path& folder, const OnSkip& on_skip)
       if (path.filename().string().starts_with('.')) continue;
       if (entry->is_regular_file(ignored)) {
         files.push_back(path);
-      } else if (entry->is_directory(ignored) && !entry->is_symlink(ignored)) {
-        folders.push_back(path);
-      } else {
+      } else if (!entry->is_directory(ignored)) {
         on_skip(path, fmt::format("{} is not a regular file.", path.string()));
+      } else if (entry->is_symlink(ignored)) {
+        on_skip(path, fmt::format("{} links to a folder. Name it to have it read.", path.string()));
+      } else {
+        folders.push_back(path);
       }
     }
     if (error)

@@ -174,13 +174,21 @@ def test_a_model_without_a_template_continues_the_text(sluice, models):
     assert result.stdout == sluice("run", models / "gpt2", "hi", *SHORT, "--raw").stdout
 
 
-def test_a_closed_output_is_an_error_and_no_signal(sluice_binary, models):
+def test_a_closed_pipe_ends_it_quietly_and_a_full_disk_is_named(sluice_binary, models):
     reader, writer = os.pipe()
     os.close(reader)
     command = [sluice_binary, "run", models / "llama", "hi"]
     result = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, text=True)
     os.close(writer)
+    assert (result.returncode, result.stderr) == (1, "")
+    with open("/dev/full", "w") as full:
+        result = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
     assert result.returncode == 1 and "Cannot write the output" in result.stderr
+
+
+@pytest.mark.parametrize("command", ["", "run", "eval ruler"])
+def test_help_is_also_a_word(sluice, command):
+    assert sluice("help", *command.split()).stdout == sluice(*command.split(), "--help").stdout
 
 
 def test_bench_times_a_bare_config(sluice, models, tmp_path):

@@ -70,7 +70,7 @@ def test_every_kind_of_file_is_found_or_named(docs, index, search, pdf):
     assert (result["files"], result["passages"]) == (5, 6)
     reasons = {Path(one["path"]).name: one["reason"] for one in result["skipped"]}
     assert sorted(reasons) == ["latin.txt", "loop", "photo.png", "pipe", "scan.pdf", "torn.pdf"]
-    assert "no text" in reasons["scan.pdf"]
+    assert "no text" in reasons["scan.pdf"] and "links to a folder" in reasons["loop"]
     assert places(search("ferry runs")) == [("docs/a.md", 1, None)]
     assert places(search("header byte")) == [("docs/code/b.py", 3, None)]
     assert places(search("CREME brulee")) == [("docs/c.html", 2, None)]
@@ -244,3 +244,12 @@ def test_mistakes_are_named_and_cost_nothing(refusal, docs, index):
         with closing(sqlite3.connect("x.index", isolation_level=None)) as database:
             database.execute(change)
         assert words in refusal("search", "x.index", "copy")
+
+
+def test_an_encoder_that_would_not_be_used_is_refused(refusal):
+    for command in (
+        "search my.index words --embedder any",
+        "search my.index words --reranker any",
+        "index docs --out my.index --memory bm25 --embedder any",
+    ):
+        assert "needs --memory hybrid" in refusal(*command.split(), status=2)

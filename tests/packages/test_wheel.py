@@ -189,6 +189,7 @@ def test_bad_input_raises(sluice, model, data):
         (sluice.Error, "temperature", lambda: model.chat("hi", temperature=float("nan"))),
         (sluice.Error, "sluice index", lambda: sluice.Index("nowhere")),
         (sluice.Error, "batch", lambda: sluice.plan(data / "models" / "llama", batch=0)),
+        (sluice.Error, "not a role", lambda: model.chat([{"role": "usr", "content": "hi"}])),
         (ValueError, "max_tokens", lambda: model.chat("hi", max_tokens=-1)),
         (TypeError, "max_tokens takes int", lambda: model.chat("hi", max_tokens="many")),
         (TypeError, "Choose from", lambda: model.chat("hi", max_new_tokens=1)),
