@@ -141,12 +141,10 @@ void bind_library(nb::module_& module) {
           "update",
           [](Library& self, const std::string& out, const std::vector<std::string>& paths) {
             const OnNote& on_note = self.options().on_note;
-            self.update(
-                out, paths,
-                {.on_skip = [&](const auto&,
-                                const std::string& reason) { on_note("Skipped: " + reason); },
-                 .on_progress = on_any_progress,
-                 .on_note = on_note});
+            self.update(out, paths,
+                        {.on_skip = skip_teller(on_note),
+                         .on_progress = on_any_progress,
+                         .on_note = on_note});
           },
           Released())
       .def(

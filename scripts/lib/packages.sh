@@ -48,9 +48,9 @@ check_package() {
   build_tests test
   make_debs test
   make_wheel --config-settings cmake.define.SLUICE_WERROR=ON
-  need clang-tidy-22 clang-tidy-22
-  clang-tidy-22 -p build/wheel --quiet --extra-arg=-Wno-unknown-warning-option python/module.cpp
   # The tests of their completions say so if one is missing.
   install_packages zsh fish || true
   SLUICE_PACKAGES=$packages run_pytest test tests/packages
+  need clang-tidy-22 clang-tidy-22
+  clang-tidy-22 -p build/wheel --quiet --extra-arg=-Wno-unknown-warning-option python/module.cpp
 }

@@ -166,7 +166,15 @@ Retriever Library::retriever(bool is_hybrid, std::span<const Document> documents
   }
   if (!documents.empty())
     retriever.indices.push_back(index_of(documents, retriever.embedder, reports.on_progress));
-  if (stored) retriever.indices.push_back(stored);
+  if (!stored) return retriever;
+  retriever.indices.push_back(stored);
+  retriever.on_found = [stored, tell = reports.on_note,
+                        told = false](const Passage& found) mutable {
+    if (told || !stored->is_stale(found)) return;
+    told = true;
+    tell(fmt::format("{} may have changed since it was indexed. Run `sluice index` again.",
+                     found.path));
+  };
   return retriever;
 }
 

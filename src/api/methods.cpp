@@ -29,7 +29,8 @@ void answer_with_search(Library& library, Dialogue& dialogue, Session& session,
   const size_t budget =
       std::min(choice.budget.value_or(default_passage_budget), dialogue.context());
   const auto find = [&](const std::string& query) {
-    std::vector<Passage> found = retriever.find(query, passages_for(budget));
+    std::vector<Passage> found =
+        retriever.find(is_hybrid ? query : topic_of(query), passages_for(budget));
     if (!is_hybrid && retriever.indices.size() == 1 && !found.empty()) {
       const double least = least_share_of_best * found[0].score;
       std::erase_if(found, [&](const Passage& passage) { return passage.score < least; });
@@ -78,10 +79,11 @@ Approach Methods::approach(Dialogue& dialogue, const MemoryChoice& choice) {
     try {
       return approach(dialogue.whole());
     } catch (const PromptTooLong& error) {
-      throw PromptTooLong(
-          fmt::format("{} Or use --memory auto, which answers from the passages that matter.",
-                      error.what()),
-          error.tokens);
+      throw PromptTooLong(fmt::format("{} Or use --memory auto (in a request, \"memory\": "
+                                      "\"auto\"), which answers from the "
+                                      "passages that matter.",
+                                      error.what()),
+                          error.tokens);
     }
   }
   const bool has_index = choice.kind != MemoryKind::notes && options_.index;

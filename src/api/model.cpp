@@ -14,9 +14,9 @@ class __attribute__((visibility("hidden"))) Model::Impl : public Generator {
     if (methods().usual().kind == MemoryKind::notes) {
       dialogue.paths = options.files;
     } else {
-      const auto skip = [&](const std::string&, const std::string& reason) {
-        if (watcher_.on_note) watcher_.on_note("Skipped: " + reason);
-      };
+      const OnSkip skip = skip_teller([&](const std::string& note) {
+        if (watcher_.on_note) watcher_.on_note(note);
+      });
       for (Document& document : open_documents(options.files, skip))
         dialogue.attach(std::move(document));
     }

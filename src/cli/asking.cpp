@@ -17,11 +17,6 @@ namespace {
 
 constexpr double long_prefill_ms = 5000;
 
-std::string time_left(double seconds) {
-  return seconds < 100 ? fmt::format("about {:.0f} s left", seconds)
-                       : fmt::format("about {:.0f} min left", seconds / 60);
-}
-
 // Reading it unasked could wait for ever, or eat the input of a script's loop.
 bool has_unread_input() {
   int bytes = 0;
@@ -44,7 +39,12 @@ Attachments::Attachments(const Arguments& arguments) {
         fail("There is no file or folder {}. Check its name.", path);
     }
   } else {
-    documents_ = open_documents(arguments.files, note_skip);
+    documents_ = open_documents(arguments.files, skip_teller(note));
+    for (const Document& document : documents_) {
+      // With no prompt either, that is an error.
+      if (document.text.empty() && !document.is_titled && arguments.text)
+        note(document.name + " is empty.");
+    }
   }
 }
 
@@ -118,6 +118,9 @@ Answer answer_once(const Arguments& arguments, Profile* profile) {
   if (has_unread_input() && std::ranges::count(arguments.files, "-") == 0)
     note("Standard input was not read. Add --file - to put it in the prompt.");
   if (!chats && !arguments.raw) note("This model has no chat template, so it continues your text.");
+  if (chats && !prompter.tokenizer().has_thinking() &&
+      (arguments.answer.think == true || arguments.answer.thinking_budget > 0))
+    note("This model has no thinking mode, so it answers at once.");
   std::vector<Message> messages = opening(arguments);
   messages.push_back({"user", text});
   Dialogue dialogue = chats ? Dialogue(prompter, messages, arguments.answer)

@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <nlohmann/json.hpp>
 
 #include "api/sized_model.h"
@@ -37,7 +39,10 @@ int bench(const Arguments& arguments) {
     note(
         "What sparse prefill drops depends on the text and the weights. Use real ones, with "
         "--file.");
-  const Speed speed = measure_speed(model.load(), workload);
+  const Subject subject = model.load();
+  // Drawing a bar would be timed too.
+  if (isatty(STDERR_FILENO)) note("Measuring. The results come at the end.");
+  const Speed speed = measure_speed(subject, workload);
   const size_t threads = model.sizing().executor.threads;
   const std::string kernels = model.host().is_gpu() ? "cuda" : std::string(cpu::chosen_isa().name);
   const std::vector<uint64_t> peaks =

@@ -134,7 +134,7 @@ void declare_tokenize(CLI::App& app, Arguments& arguments) {
               "tokenize " + example_model + " \"Hello, world\"", tokenize);
   CLI::Option* text = flags.text("TEXT", arguments.text, "Without one, read standard input");
   CLI::Option* file = flags.list("--file", "PATH", arguments.files,
-                                 "A UTF-8 file, before TEXT; - is standard input");
+                                 "Text, HTML or a PDF, before TEXT; - is standard input");
   flags
       .value("--messages", "PATH",
              "Render a JSON request's messages and tools with the chat template",
@@ -314,7 +314,8 @@ void declare_eval(CLI::App& app, Arguments& arguments) {
   eval.footer("Example:\n  sluice " + example);
   Flags flags(eval, arguments, "perplexity", "Measure perplexity on a text", example,
               eval_perplexity);
-  flags.list("--file", "PATH", arguments.files, "A UTF-8 file; - is standard input")->required();
+  flags.list("--file", "PATH", arguments.files, "Text, HTML or a PDF; - is standard input")
+      ->required();
   flags.only("--against", "f32", "Also measure the KL divergence from f32 weights and cache")
       ->each([&arguments](const std::string&) { arguments.against_f32 = true; });
   flags.path("--report", arguments.report, report_help);

@@ -5,6 +5,7 @@
 #include "base/utf8.h"
 #include "cli/commands.h"
 #include "eval/ruler/words.h"
+#include "retrieval/document.h"
 
 namespace sluice::cli {
 
@@ -18,7 +19,8 @@ MarkedText read_input(const std::vector<std::string>& files,
     return ByteRange{input.text.size() - part.size(), input.text.size()};
   };
   for (const std::string& file : files) {
-    const ByteRange range = append(read_document(file));
+    const ByteRange range =
+        append(needs_converting(file) ? open_document(file).text : read_document(file));
     if (range.begin < range.end) input.data.push_back(range);
   }
   if (text) append(*text);

@@ -67,11 +67,10 @@ int eval_perplexity(const Arguments& arguments) {
     baseline.emplace(exact.emplace(files, options).load());
   }
 
-  const Perplexity result = measure_perplexity(
-      subject, model.prefill(), baseline ? &*baseline : nullptr, tokens, window,
-      has_bos ? std::optional(tokens[0]) : std::nullopt, [](size_t done, size_t total) {
-        show_progress("scored", done, total, fmt::format("{} of {} windows", done, total));
-      });
+  const Perplexity result =
+      measure_perplexity(subject, model.prefill(), baseline ? &*baseline : nullptr, tokens, window,
+                         has_bos ? std::optional(tokens[0]) : std::nullopt,
+                         std::bind_front(WorkReporter(), "windows scored"));
   std::string lines =
       fmt::format("Perplexity: {:.4f} (window: {}; tokens scored: {})\n", result.perplexity,
                   with_commas(window), with_commas(result.scored_tokens));

@@ -8,16 +8,14 @@
 namespace sluice::cli {
 
 int make_index(const Arguments& arguments) {
-  constexpr size_t most_named = 10;
+  const OnSkip tell = skip_teller(note);
   Library library(arguments.options);
   Json skipped = Json::array();
   const IndexSummary summary =
       library.update(*arguments.out, arguments.files,
                      {.on_skip =
                           [&](const std::string& path, const std::string& reason) {
-                            if (skipped.size() < most_named) note_skip(path, reason);
-                            if (skipped.size() == most_named)
-                              note("More files are skipped. --json lists them all.");
+                            tell(path, reason);
                             skipped.push_back({{"path", path}, {"reason", reason}});
                           },
                       .on_progress = WorkReporter(),
@@ -31,11 +29,11 @@ int make_index(const Arguments& arguments) {
                 {"skipped", skipped}});
     return 0;
   }
-  print(fmt::format("{}: {} passages of {} files ({} added, {} changed, {} removed, {} skipped)\n",
-                    arguments.out->string(), with_commas(summary.passages),
-                    with_commas(summary.files), with_commas(summary.added),
-                    with_commas(summary.changed), with_commas(summary.removed),
-                    with_commas(skipped.size())));
+  print(fmt::format(
+      "{}: {} passage{} of {} file{} ({} added, {} changed, {} removed, {} skipped)\n",
+      arguments.out->string(), with_commas(summary.passages), summary.passages == 1 ? "" : "s",
+      with_commas(summary.files), summary.files == 1 ? "" : "s", with_commas(summary.added),
+      with_commas(summary.changed), with_commas(summary.removed), with_commas(skipped.size())));
   return 0;
 }
 

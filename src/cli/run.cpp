@@ -31,7 +31,8 @@ class Chat {
       if (line == "/exit" || line == "/quit" || line == "/bye") return;
       if (line == "/clear") {
         messages_ = opening(arguments_);
-        note("The chat is empty again.");
+        note(attachments_.has_text() ? "The chat is empty again, but for its files."
+                                     : "The chat is empty again.");
       } else if (line == "/help" || line == "/?") {
         note(help);
       } else if (!line->empty()) {

@@ -117,14 +117,28 @@ void show_simulation(uint64_t cycles, uint64_t expected) {
   reporter("cycles simulated", cycles, expected);
 }
 
-void note_skip(const std::string&, const std::string& reason) { note("Skipped: " + reason); }
+std::string time_left(double seconds) {
+  return seconds < 100 ? fmt::format("about {:.0f} s left", seconds)
+                       : fmt::format("about {:.0f} min left", seconds / 60);
+}
 
 void WorkReporter::operator()(std::string_view what, uint64_t done, uint64_t total) {
   constexpr double seconds_between_lines = 5;
+  if (what != what_ || done < first_done_) {
+    what_ = what;
+    since_first_ = {};
+    first_done_ = done;
+  }
+  std::string label(what);
+  if (const double spent = since_first_.seconds();
+      spent > 2 && done > first_done_ && done < total) {
+    label += ", " + time_left(spent * static_cast<double>(total - done) /
+                              static_cast<double>(done - first_done_));
+  }
   const std::string amount = with_commas(done) + (total > 0 ? " of " + with_commas(total) : "");
-  if (total > 0 && isatty(STDERR_FILENO)) return show_progress(what, done, total, amount);
+  if (total > 0 && isatty(STDERR_FILENO)) return show_progress(label, done, total, amount);
   if (since_line_.seconds() < seconds_between_lines || done == total) return;
-  note(fmt::format("{} {}.", amount, what));
+  note(fmt::format("{} {}.", amount, label));
   since_line_ = {};
 }
 

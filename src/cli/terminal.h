@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -35,7 +36,7 @@ void show_loading(uint64_t bytes, uint64_t total);
 // A simulated step can take minutes, so a second Ctrl-C ends the program without waiting for it.
 void show_simulation(uint64_t cycles, uint64_t expected);
 
-void note_skip(const std::string& path, const std::string& reason);
+std::string time_left(double seconds);
 
 // Shows a method's work as a bar, and in a log as a line now and then. A total of zero is not
 // known.
@@ -45,6 +46,9 @@ class WorkReporter {
 
  private:
   Stopwatch since_line_;
+  std::string what_;
+  Stopwatch since_first_;  // report of `what_`
+  uint64_t first_done_ = 0;
 };
 
 // While one exists, Ctrl-C is noted and does not end the program.

@@ -4,6 +4,7 @@
 #include <utf8proc.h>
 
 #include <algorithm>
+#include <sstream>
 
 #include "base/error.h"
 #include "base/strings.h"
@@ -135,6 +136,15 @@ bool is_stop_word(std::string_view word) {
   const bool is_word =
       std::ranges::any_of(bare, [](unsigned char c) { return c >= 0x80 || is_in_words(c); });
   return !is_word || words.find(" " + bare + " ") != std::string_view::npos;
+}
+
+std::string topic_of(const std::string& question) {
+  std::string topic;
+  std::istringstream words(question);
+  for (std::string word; words >> word;) {
+    if (!is_stop_word(word.substr(0, word.find_last_not_of("?!.,:;") + 1))) topic += word + " ";
+  }
+  return topic.empty() ? question : topic;
 }
 
 }  // namespace sluice

@@ -29,4 +29,8 @@ class Analyzer {
 // Whether it says nothing of a topic, as "the" and "," do.
 bool is_stop_word(std::string_view word);
 
+// Without its stop words, unless it has no others. In a manual "how" and "I" are rare, and would
+// outweigh what is asked about.
+std::string topic_of(const std::string& question);
+
 }  // namespace sluice

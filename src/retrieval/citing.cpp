@@ -188,6 +188,7 @@ void answer_from_passages(Inquiry& inquiry, Session& session, const Citing& citi
   } else if (passages.empty()) {
     session.tell("No passage matches the question, so the model answers alone.");
   }
+  passages.resize(std::min(passages.size(), passages_for(citing.budget)));
   if (citing.trigger != Trigger::once)
     return Writer(inquiry, session, citing, std::move(passages)).write();
   session.answer(with_passages(inquiry, session, std::move(passages), citing.budget));

@@ -39,6 +39,8 @@ bool is_plain(std::string_view name, std::string_view start) {
 
 }  // namespace
 
+bool needs_converting(std::string_view name) { return !is_plain(name, ""); }
+
 Document parse_document(std::string name, const std::string& bytes) {
   if (is_plain(name, bytes)) return {name, plain_text(bytes, name)};
   return is_pdf(name, bytes) ? read_pdf(std::move(name), bytes)
@@ -81,6 +83,15 @@ void stream_document(const fs::path& path, const std::function<void(std::string_
     bytes.erase(0, end);
   }
   take(plain_text(bytes, name));
+}
+
+OnSkip skip_teller(std::function<void(const std::string&)> tell) {
+  constexpr size_t most_named = 10;
+  return [tell = std::move(tell), count = size_t{0}](const std::string&,
+                                                     const std::string& reason) mutable {
+    if (count < most_named) tell("Skipped: " + reason);
+    if (count++ == most_named) tell("More files are skipped. For `index`, --json lists them all.");
+  };
 }
 
 std::vector<fs::path> files_under(const fs::path& folder, const OnSkip& on_skip) {

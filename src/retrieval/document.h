@@ -29,11 +29,17 @@ struct Document {
 Document parse_document(std::string name, const std::string& bytes);
 Document open_document(const std::filesystem::path& path);
 
+// Whether its name says that it is a PDF or HTML.
+bool needs_converting(std::string_view name);
+
 // The same text in pieces, of which only plain text may have any length.
 void stream_document(const std::filesystem::path& path,
                      const std::function<void(std::string_view)>& take);
 
 using OnSkip = std::function<void(const std::string& path, const std::string& reason)>;
+
+// Tells of the first ten.
+OnSkip skip_teller(std::function<void(const std::string& note)> tell);
 
 // In the order of their names, without what is hidden and without following links to folders.
 std::vector<std::filesystem::path> files_under(const std::filesystem::path& folder,

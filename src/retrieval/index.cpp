@@ -6,6 +6,7 @@
 #include "base/strings.h"
 #include "base/utf8.h"
 #include "memory/select.h"
+#include "retrieval/indexing.h"
 
 namespace sluice {
 
@@ -95,6 +96,18 @@ std::vector<Passage> Index::by_meaning(std::span<const float> query, size_t coun
     timed.bytes = timed.flops * sizeof(double);
   }
   return passages_at(hits, profile);
+}
+
+bool Index::is_stale(const Passage& passage) {
+  const std::lock_guard lock(mutex_);
+  if (!stamps_) {
+    stamps_.emplace();
+    auto rows = database_->prepare("SELECT path, stamp FROM files WHERE length(stamp) > 0");
+    for (bool more = rows.run(); more; more = rows.next())
+      stamps_->emplace(rows.bytes(0), rows.bytes(1));
+  }
+  const auto stored = stamps_->find(std::filesystem::path(working_folder_) / passage.path);
+  return stored != stamps_->end() && stored->second != stamp_of(stored->first);
 }
 
 std::vector<Passage> Index::passages_at(std::span<const Hit> hits, Profile* profile) {

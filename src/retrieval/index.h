@@ -27,6 +27,9 @@ class Index {
   std::vector<Passage> by_meaning(std::span<const float> query, size_t count,
                                   Profile* profile = nullptr);
 
+  // Whether the passage is from a stored file, which has been touched or removed since.
+  bool is_stale(const Passage& passage);
+
  private:
   const Bm25::Impacts* impacts_of(const std::string& term);
   void read_embeddings(size_t width);
@@ -41,7 +44,8 @@ class Index {
   Bm25 bm25_;
   std::unordered_map<std::string, Bm25::Impacts> impacts_;
   std::optional<VectorIndex> embeddings_;
-  std::vector<uint32_t> embedded_;  // the passage of each
+  std::vector<uint32_t> embedded_;                                      // the passage of each
+  std::optional<std::unordered_map<std::string, std::string>> stamps_;  // by path
   std::string working_folder_;
 };
 

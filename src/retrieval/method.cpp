@@ -11,10 +11,6 @@ void Session::answer(Request request) {
   });
 }
 
-OnSkip Session::skip_teller() {
-  return [this](const std::string&, const std::string& reason) { tell("Skipped: " + reason); };
-}
-
 size_t Session::cite(const Passage& passage) {
   for (size_t i = 0; i < sources.size(); ++i) {
     if (is_same_passage(sources[i], passage)) return i + 1;

@@ -52,7 +52,6 @@ class Session {
   virtual void progress(std::string_view what, uint64_t done, uint64_t total) = 0;
 
   void answer(Request request);
-  OnSkip skip_teller();
 
   // Its number among the answer's sources, from 1.
   size_t cite(const Passage& passage);

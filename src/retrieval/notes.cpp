@@ -66,13 +66,20 @@ class NoteTaker {
     return length;
   }
 
+  void report(uint64_t done) {
+    session_.progress("bytes noted", done, total_bytes > 0 ? std::max(total_bytes, done + 1) : 0);
+  }
+
   void read_chunk() {
-    session_.progress("bytes noted", done_, total_bytes > 0 ? std::max(total_bytes, done_ + 1) : 0);
+    report(done_);
     const size_t length = fitting_length(unread_, chunk_tokens_);
     std::string notes;
     // Reading the notes applies the memory, and writing them prepares the next.
     const ModelServes serves(session_.profile, MemoryStep::apply);
-    session_.run(step_for(std::string_view(unread_).substr(0, length)), [&](const Event& event) {
+    Request step = step_for(std::string_view(unread_).substr(0, length));
+    const size_t tokens = step.prompt.size();
+    session_.run(std::move(step), [&](const Event& event) {
+      if (!event.output) report(done_ + length * std::min(event.tokens_read, tokens) / tokens);
       if (event.output) notes += event.output->text;
       if (event.output && session_.profile) session_.profile->lend_model_to(MemoryStep::prepare);
       return true;
@@ -100,7 +107,8 @@ void answer_from_notes(Inquiry& inquiry, Session& session, std::optional<size_t>
   // A file is first read without the model, so that a bad one does not come out after an hour.
   std::vector<fs::path> files;
   bool has_stream = false;
-  for_each_file(inquiry.paths, session.skip_teller(), [&](const fs::path& path, bool) {
+  const OnSkip on_skip = skip_teller(std::bind_front(&Session::tell, &session));
+  for_each_file(inquiry.paths, on_skip, [&](const fs::path& path, bool) {
     uint64_t bytes = 0;
     if (std::error_code ignored; path == "-" || fs::is_other(path, ignored)) {
       has_stream = true;

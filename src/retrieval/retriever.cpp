@@ -6,6 +6,24 @@
 #include "retrieval/passages.h"
 
 namespace sluice {
+namespace {
+
+std::vector<Passage> best_rated(Encoder& reranker, const std::string& query,
+                                std::vector<Passage> candidates, size_t count) {
+  std::vector<std::string> texts(candidates.size());
+  std::ranges::transform(candidates, texts.begin(), &Passage::text);
+  std::vector<double> scores;
+  for (const std::vector<float>& logit : reranker.rate(query, texts).vectors)
+    scores.push_back(logit[0]);
+  std::vector<Passage> best;
+  for (const uint32_t i : top_k(scores, count)) {
+    best.push_back(std::move(candidates[i]));
+    best.back().score = scores[i];
+  }
+  return best;
+}
+
+}  // namespace
 
 std::vector<Passage> Retriever::find(const std::string& query, size_t count) const {
   const ModelServes serves(profile, MemoryStep::score);
@@ -19,19 +37,9 @@ std::vector<Passage> Retriever::find(const std::string& query, size_t count) con
   }
   std::vector<Passage> candidates = interleaved(std::move(lists));
   candidates.resize(std::min(candidates.size(), wanted));
-  if (!embedder) return candidates;
-
-  std::vector<std::string> texts(candidates.size());
-  std::ranges::transform(candidates, texts.begin(), &Passage::text);
-  std::vector<double> scores;
-  for (const std::vector<float>& logit : reranker->rate(query, texts).vectors)
-    scores.push_back(logit[0]);
-  std::vector<Passage> best;
-  for (const uint32_t i : top_k(scores, count)) {
-    best.push_back(std::move(candidates[i]));
-    best.back().score = scores[i];
-  }
-  return best;
+  if (embedder) candidates = best_rated(*reranker, query, std::move(candidates), count);
+  if (on_found) std::ranges::for_each(candidates, std::ref(on_found));
+  return candidates;
 }
 
 }  // namespace sluice

@@ -17,6 +17,7 @@ struct Retriever {
   Encoder* reranker = nullptr;
   Profile* profile = nullptr;
   PassageSelector* selector = nullptr;
+  std::function<void(const Passage&)> on_found;
 };
 
 }  // namespace sluice

@@ -148,7 +148,9 @@ class Service final : public HttpHandler {
  private:
   // A refusal's message may quote the request, so it is not logged.
   HttpResponse error_response(const HttpRequest& request, const Refusal& refused) const {
-    if (log_) log_(fmt::format("Refused with status {} {}", refused.status, refused.code));
+    if (log_)
+      log_(fmt::format("Refused with status {} {}", refused.status,
+                       refused.code.empty() ? "(the reply says why)" : refused.code));
     const bool is_anthropic =
         request.path.starts_with("/v1/messages") || request.headers.contains("anthropic-version");
     return is_anthropic ? anthropic::error_response(refused) : openai::error_response(refused);

@@ -52,6 +52,22 @@ def test_many_skipped_files_take_few_lines(sluice, docs):
     assert len(json.loads(done.stdout)["skipped"]) == 30
 
 
+def test_a_hit_from_a_file_that_has_changed_gets_one_note(sluice, docs, index):
+    def notes(query):
+        return sluice("search", "x.index", query).stderr
+
+    for name in "abc":
+        (docs / f"{name}.txt").write_text(f"The code of door {name}{name} is 1111.")
+    index()
+    assert notes("code") == ""
+    (docs / "a.txt").write_text("The code is 9999.")
+    (docs / "b.txt").unlink()
+    assert "docs/a.txt may have changed" in notes("aa") and "docs/b.txt" in notes("bb")
+    assert notes("cc") == "" and notes("code").count("may have changed") == 1
+    index()
+    assert notes("code") == ""
+
+
 def test_every_kind_of_file_is_found_or_named(docs, index, search, pdf):
     (docs / "a.md").write_text("# Boats\n\nThe ferries were running late.\n")
     (docs / "code").mkdir()

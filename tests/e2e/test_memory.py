@@ -113,6 +113,31 @@ def test_sources_follow_the_answer(sluice, tmp_path, pdf):
     )
 
 
+def test_question_words_do_not_outweigh_the_topic(answer, tmp_path):
+    (tmp_path / "chatty.txt").write_text("How do I know? I do wonder how.")
+    (tmp_path / "clock.txt").write_text("Set the timezone with tzdata.")
+    for question, source in {"How do I set the timezone?": "clock", "How do I?": "chatty"}.items():
+        got = answer(BASE, "--file", tmp_path, "--memory", "bm25", question, *SHORT)
+        assert [Path(one["path"]).stem for one in got["sources"]] == [source]
+
+
+def test_an_empty_file_and_thinking_that_cannot_be_had_get_notes(sluice, copy_model, tmp_path):
+    model = copy_model("llama")
+    tokenizer = model / "tokenizer.json"
+    tokenizer.write_text(tokenizer.read_text().replace("think>", "other>"))
+    (tmp_path / "a.txt").touch()
+    notes = sluice("run", model, "Hi", "--file", tmp_path / "a.txt", "--think", "on", *SHORT).stderr
+    assert "a.txt is empty" in notes and "no thinking mode" in notes
+
+
+def test_tokenize_reads_documents_as_run_does(sluice, tmp_path, pdf):
+    (tmp_path / "a.pdf").write_bytes(pdf("A heron"))
+    (tmp_path / "a.html").write_text("<p>A <b>heron</b></p>")
+    for path in tmp_path.glob("a.*"):
+        got = json.loads(sluice("tokenize", BASE, "--file", path, "--json").stdout)
+        assert got["text"].strip() == "A heron"
+
+
 def test_a_folder_is_read_whole_with_its_names(sluice, answer, tmp_path, pdf):
     (tmp_path / "a.html").write_text("<p>One</p>")
     (tmp_path / "b.pdf").write_bytes(pdf("Two"))

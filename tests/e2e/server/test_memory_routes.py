@@ -153,6 +153,18 @@ def test_a_follow_up_searches_an_index_that_has_been_updated(serve, sluice, tmp_
         server.chat(max_tokens=1, extra_body={"memory": "hybrid"})
 
 
+def test_a_follow_up_has_no_more_than_ten_sources(serve, sluice, tmp_path):
+    (tmp_path / "docs").mkdir()
+    for i in range(20):
+        (tmp_path / "docs" / f"{i}.txt").write_text("ferry" if i < 10 else "tram")
+    sluice("index", tmp_path / "docs", "--out", tmp_path / "x")
+    turns = [("user", "ferry ferry"), ("assistant", "Yes."), ("user", "tram")]
+    reply = serve(BASE, "--index", tmp_path / "x").chat(
+        [{"role": r, "content": c} for r, c in turns], max_tokens=1
+    )
+    assert sorted(one["text"] for one in reply.sources) == 5 * ["ferry"] + 5 * ["tram"]
+
+
 def test_pages_serve_the_bits_of_the_command_line(serve, answer):
     flags = ("--memory", "pages", "--budget", 256, "--prefill", "sparse", "--context", 4000)
     prompt = LICENCE[:2000].decode()
