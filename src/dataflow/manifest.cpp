@@ -96,8 +96,13 @@ Manifest read_manifest(const std::filesystem::path& folder) {
     json.erase("checksum");
     if (!json.at("format").is_null()) manifest.quant = json["format"];
     if (json.contains("selector")) manifest.selector.emplace();
-    for_each_field(manifest, [&](const std::string& field, auto& value) {
-      json.at(Json::json_pointer(field)).get_to(value);
+    for_each_field(manifest, [&]<class Value>(const std::string& field, Value& value) {
+      const Json& given = json.at(Json::json_pointer(field));
+      // The library would cast it, which is undefined beyond the range of the type.
+      if (std::is_integral_v<Value> && given.is_number_float()) {
+        fail("{} in {} is not a whole number. Compile the design again.", field, path.string());
+      }
+      given.get_to(value);
     });
     if (stated == checksum(json)) return manifest;
   } catch (const Json::exception& error) {

@@ -10,6 +10,7 @@
 #include "base/file.h"
 #include "base/utf8.h"
 #include "formats/json.h"
+#include "text/vocabulary.h"
 
 namespace sluice {
 namespace {
@@ -57,9 +58,19 @@ WordPiece::WordPiece(const std::filesystem::path& tokenizer_json) try {
     fail("{} is not BERT's WordPiece tokenizer, the only one that Sluice's encoders have.",
          tokenizer_json.string());
   }
-  model.at("vocab").get_to(ids_);
+  const auto whole = [&](const nlohmann::json& value, std::string_view name) {
+    if (!value.is_number_unsigned() || value.get<size_t>() >= max_vocabulary_size) {
+      fail("{} is damaged: {} is not a whole number below {}. Download it again.",
+           tokenizer_json.string(), name, max_vocabulary_size);
+    }
+    return value.get<size_t>();
+  };
+  for (const auto& [piece, id] : model.at("vocab").get_ref<const nlohmann::json::object_t&>()) {
+    ids_[piece] = static_cast<Token>(whole(id, "a token's id"));
+    highest_ = std::max(highest_, ids_[piece]);
+  }
   continuation_ = model.at("continuing_subword_prefix");
-  longest_word_ = std::min(model.at("max_input_chars_per_word").get<size_t>(), max_word_characters);
+  longest_word_ = std::min(whole(model.at("max_input_chars_per_word"), "the longest word"), max_word_characters);
   lowers_ = normalizer.at("lowercase");
   const auto& strips = normalizer.at("strip_accents");
   strips_accents_ = strips.is_null() ? lowers_ : strips.get<bool>();
@@ -71,10 +82,6 @@ WordPiece::WordPiece(const std::filesystem::path& tokenizer_json) try {
   unknown_ = id_of(model.at("unk_token"));
   opening_ = id_of("[CLS]");
   separator_ = id_of("[SEP]");
-  for (const auto& [piece, id] : ids_) {
-    if (id < 0) fail("{} has a token with a negative id.", tokenizer_json.string());
-    highest_ = std::max(highest_, id);
-  }
 } catch (const nlohmann::json::exception& error) {
   fail("{} is damaged: {:.200}. Download it again.", tokenizer_json.string(), error.what());
 }

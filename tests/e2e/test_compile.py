@@ -226,6 +226,7 @@ def test_a_design_runs_only_its_own_model(refusal, models, design, copy_model):
     [
         ("manifest.json", lambda data: data.replace(b": 96", b": 960"), "changed or damaged"),
         ("manifest.json", lambda data: data.replace(b'"version": 1', b'"version": 2'), "version 2"),
+        ("manifest.json", lambda data: data.replace(b": 96", b": 1e57"), "not a whole number"),
         ("manifest.json", lambda data: b"[]", "not the manifest"),
         ("weights.bin", lambda data: data[:-1], "cut short"),
         ("weights.bin", lambda data: data[:-1] + b"\x55", "damaged"),

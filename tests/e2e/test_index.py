@@ -269,3 +269,13 @@ def test_an_encoder_that_would_not_be_used_is_refused(refusal):
         "index docs --out my.index --memory bm25 --embedder any",
     ):
         assert "needs --memory hybrid" in refusal(*command.split(), status=2)
+
+
+@pytest.mark.parametrize("number", ["2e57", "-1", "4294967301"])
+@pytest.mark.parametrize("field", ['"a":5', '"max_input_chars_per_word":100'])
+def test_an_encoder_with_a_wild_number_is_refused(refusal, docs, encoders, field, number):
+    path = shutil.copytree(encoders[1], Path("embedder")) / "tokenizer.json"
+    path.write_text(path.read_text().replace(field, f"{field.split(':')[0]}:{number}"))
+    (docs / "a.txt").write_text("A word.")
+    flags = ("--out", "x.index", "--memory", "hybrid", "--embedder", "embedder")
+    assert "not a whole number" in refusal("index", docs, *flags)
