@@ -181,7 +181,7 @@ def test_a_closed_pipe_ends_it_quietly_and_a_full_disk_is_named(sluice_binary, m
     result = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, text=True)
     os.close(writer)
     assert (result.returncode, result.stderr) == (1, "")
-    with open("/dev/full", "w") as full:
+    with Path("/dev/full").open("w") as full:
         result = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
     assert result.returncode == 1 and "Cannot write the output" in result.stderr
 

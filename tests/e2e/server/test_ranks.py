@@ -292,6 +292,8 @@ def machines(tmp_path):
         pytest.skip("only root may make network namespaces")
     launch("ip", "netns", "add", pair.names[1])
     try:
+        if subprocess.run([*pair.near(), "true"], capture_output=True).returncode != 0:
+            pytest.skip("network namespaces cannot be entered here, as in a plain chroot")
         pair.connect()
         yield pair
     finally:
