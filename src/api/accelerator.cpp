@@ -48,6 +48,10 @@ void Accelerator::refuse(const ModelFiles& files) const {
 Graph Accelerator::graph(ModelFiles& files) const {
   Graph graph = dataflow::with_hardware_formats(files.graph(manifest_.quant));
   if (dataflow::shape_hash(graph) != manifest_.shape_hash) refuse(files);
+  if (manifest_.context == 0 ||
+      (manifest_.context - 1) / page_slots >= manifest_.pages / graph.layers.size()) {
+    fail("The cache of {} does not match its context. Compile the design again.", folder_);
+  }
   graph.drop_layers.clear();
   return graph;
 }

@@ -70,7 +70,8 @@ WordPiece::WordPiece(const std::filesystem::path& tokenizer_json) try {
     highest_ = std::max(highest_, ids_[piece]);
   }
   continuation_ = model.at("continuing_subword_prefix");
-  longest_word_ = std::min(whole(model.at("max_input_chars_per_word"), "the longest word"), max_word_characters);
+  longest_word_ = std::min(whole(model.at("max_input_chars_per_word"), "the longest word"),
+                           max_word_characters);
   lowers_ = normalizer.at("lowercase");
   const auto& strips = normalizer.at("strip_accents");
   strips_accents_ = strips.is_null() ? lowers_ : strips.get<bool>();
