@@ -50,3 +50,6 @@ endif()
 
 add_executable(sluice-emulated ${PROJECT_SOURCE_DIR}/src/cli/main.cpp e2e/emulated_cuda.cpp)
 target_link_libraries(sluice-emulated PRIVATE sluice_cli test_support)
+
+add_executable(sluice-grammar e2e/grammar_check.cpp)
+target_link_libraries(sluice-grammar PRIVATE sluice_text)

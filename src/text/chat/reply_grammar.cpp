@@ -7,6 +7,7 @@
 
 #include "text/grammar/schema.h"
 #include "text/grammar/schema_rules.h"
+#include "text/grammar/strings.h"
 
 namespace sluice {
 namespace {
@@ -36,13 +37,21 @@ Rule checked_arguments(JsonRules& json, const Json& parameters, ToolFormat forma
   Json properties = object.value("properties", Json::object());
   for (const std::string& name : required)
     properties.emplace(name, object.value("additionalProperties", Json(true)));
-  std::vector<JsonRules::Member> members;
+  Grammar::Members members{{}, Grammar::nothing, Grammar::empty};
+  std::vector<std::string> names = {""};
   for (const auto& [name, parameter] : properties.items()) {
-    members.push_back(
+    names.push_back(name);
+    members.named.push_back(
         {function_tag(json, json.grammar.literal(name), tag_value(json, parameters, parameter)),
          required.contains(name)});
   }
-  return json.in_order(members, Grammar::empty);
+  if (schema::admits_other_properties(object)) {
+    const Rule key = string_except(json.grammar, names, complement({{U'>', U'>'}, {U'\n', U'\n'}}),
+                                   Spelling::bare);
+    members.other = function_tag(
+        json, key, tag_value(json, parameters, object.value("additionalProperties", Json(true))));
+  }
+  return json.grammar.members(std::move(members));
 }
 
 class Builder {
@@ -54,7 +63,9 @@ class Builder {
         json_(grammar),
         call_json_(grammar, markup_.kind == Markup::Kind::gemma4 ? JsonRules::Syntax::gemma4
                                                                  : JsonRules::Syntax::json),
-        gap_(g_.repeat(g_.any_of(" \n"), 0, 2)) {}
+        gap_(g_.repeat(g_.any_of(" \n"), 0, 2)) {
+    call_json_.keeps_required_order = false;
+  }
 
   Rule whole() {
     if (markup_.kind == Markup::Kind::harmony) return harmony_turn();

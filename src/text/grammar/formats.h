@@ -1,15 +1,11 @@
 #pragma once
 
-#include <optional>
-#include <string>
+#include "text/grammar/strings.h"
 
 namespace sluice {
 
-// Texts that are valid in a JSON Schema `format`. Nothing for a name that the standard lacks, which
-// is only a note. Throws Unenforceable for the rest.
-std::optional<std::string> pattern_of_format(const std::string& format);
-
-// No text of the format's pattern has more characters.
-size_t longest_of_format(const std::string& format);
+// Adds what a format of JSON Schema asks of a string. A name that the standard lacks adds nothing,
+// and one of its own that we cannot enforce throws Unenforceable.
+void add_format(const std::string& format, StringLimits& limits);
 
 }  // namespace sluice

@@ -94,13 +94,40 @@ Rule Grammar::text_until(std::string_view mark, Rule then, bool may_end) {
   return matched[0];
 }
 
+// The node for a member is followed by the one for what comes after it. Its parts are those that
+// prune() must look at: all that are required, or else any at all.
+Rule Grammar::members(Members list) {
+  const bool requires_some = std::ranges::any_of(list.named, &Member::required);
+  std::vector<Rule> parts;
+  for (const auto& [rule, required] : list.named) {
+    if (required == requires_some) parts.push_back(rule);
+  }
+  if (!requires_some) parts.push_back(list.other);
+  const auto index = static_cast<uint32_t>(member_lists_.size());
+  member_lists_.push_back(std::move(list));
+  const Rule some = add({Node::Kind::member, index, std::move(parts)});
+  add({Node::Kind::after_member, index});
+  return requires_some ? some : optional(some);
+}
+
+Rule Grammar::limit(Rule automaton, uint32_t most) {
+  return add({Node::Kind::limit, most, {automaton}});
+}
+
+Rule Grammar::counted(Rule item, Rule rest, uint32_t fewest) {
+  return add({Node::Kind::counted, fewest, {item, rest}});
+}
+
 bool Grammar::prune(Rule root) {
   std::vector<std::vector<Rule>> users(nodes_.size());
-  std::vector<uint8_t> missing(nodes_.size());  // parts that must yet be shown to match something
+  std::vector<uint32_t> missing(nodes_.size());  // parts that must yet be shown to match something
   std::vector<Rule> shown;
   for (Rule rule = 0; rule < nodes_.size(); ++rule) {
-    const Node::Kind kind = nodes_[rule].kind;
-    missing[rule] = kind == Node::Kind::pair ? 2 : kind == Node::Kind::choice ? 1 : 0;
+    const Node& node = nodes_[rule];
+    const bool any_will_do = node.kind == Node::Kind::choice ||
+                             (node.kind == Node::Kind::member &&
+                              std::ranges::none_of(members_of(node).named, &Member::required));
+    missing[rule] = any_will_do ? 1 : node.parts.size();
     if (missing[rule] == 0) shown.push_back(rule);
     for (const Rule part : nodes_[rule].parts) users[part].push_back(rule);
   }
@@ -113,6 +140,12 @@ bool Grammar::prune(Rule root) {
   for (Node& node : nodes_) {
     if (node.kind == Node::Kind::choice)
       std::erase_if(node.parts, [&](Rule part) { return missing[part] > 0; });
+  }
+  for (Members& list : member_lists_) {
+    std::erase_if(list.named, [&](const Member& member) {
+      return !member.required && missing[member.rule] > 0;
+    });
+    if (missing[list.other] > 0) list.other = nothing;
   }
   return missing[root] == 0;
 }

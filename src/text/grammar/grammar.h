@@ -22,17 +22,30 @@ class Unenforceable : public Error {
   using Error::Error;
 };
 
-// A context-free grammar over bytes. A rule may recur only after a byte or at its own end.
+// A context-free grammar over bytes. A rule may recur only after a byte or at its own end. A count
+// and a set of members would each take too many rules, so the matcher keeps those.
 class Grammar {
  public:
   using Bytes = std::bitset<256>;
 
   struct Node {
-    enum class Kind : uint8_t { empty, byte, pair, choice };
+    enum class Kind : uint8_t { empty, byte, pair, choice, limit, counted, member, after_member };
 
     Kind kind;
-    uint32_t bytes = 0;  // an index for bytes_of()
+    uint32_t value = 0;  // a count, or an index for bytes_of() or members_of()
     std::vector<Rule> parts;
+  };
+
+  struct Member {
+    Rule rule;
+    bool required;
+  };
+
+  struct Members {
+    std::vector<Member> named;  // each at most once
+    Rule other;                 // any number of times
+    Rule separator;
+    bool keeps_required_order = false;
   };
 
   static constexpr Rule empty = 0;  // matches the empty text
@@ -55,6 +68,14 @@ class Grammar {
   // without the mark. The mark's first byte may not recur in it.
   Rule text_until(std::string_view mark, Rule then, bool may_end = false);
 
+  // In any order.
+  Rule members(Members list);
+
+  // `automaton` is made of choices and of counted(), and may take `most` of the latter.
+  Rule limit(Rule automaton, uint32_t most);
+  // `item` and then `rest`, which needs at least `fewest` more.
+  Rule counted(Rule item, Rule rest, uint32_t fewest);
+
   // For recursion: a rule that matches nothing until it is defined.
   Rule declare() { return add({Node::Kind::choice}); }
   void define(Rule declared, Rule meaning) { nodes_[declared].parts = {meaning}; }
@@ -64,7 +85,8 @@ class Grammar {
   bool prune(Rule root);
 
   const Node& node(Rule rule) const { return nodes_[rule]; }
-  const Bytes& bytes_of(const Node& node) const { return byte_sets_[node.bytes]; }
+  const Bytes& bytes_of(const Node& node) const { return byte_sets_[node.value]; }
+  const Members& members_of(const Node& node) const { return member_lists_[node.value]; }
   size_t size() const { return nodes_.size(); }
 
  private:
@@ -73,6 +95,7 @@ class Grammar {
 
   std::vector<Node> nodes_;
   std::vector<Bytes> byte_sets_;
+  std::vector<Members> member_lists_;
   std::unordered_map<Bytes, Rule> byte_rules_;
   std::map<Rule, std::vector<Rule>> at_most_;  // for each count, from 0
 };

@@ -4,6 +4,8 @@
 #include <ranges>
 
 #include "text/grammar/characters.h"
+#include "text/grammar/numbers.h"
+#include "text/grammar/strings.h"
 #include "text/markup.h"
 
 namespace sluice {
@@ -42,10 +44,13 @@ JsonRules::JsonRules(Grammar& target, Syntax wanted) : grammar(target), syntax(w
   const Rule digit = g.byte('0', '9');
   integer = g.sequence(
       {g.optional(g.literal("-")),
-       g.choice({g.literal("0"), g.sequence({g.byte('1', '9'), g.repeat(digit, 0, 18)})})});
-  number = g.sequence({integer, g.optional(g.sequence({g.literal("."), g.repeat(digit, 1, 20)})),
-                       g.optional(g.sequence(
-                           {g.any_of("eE"), g.optional(g.any_of("+-")), g.repeat(digit, 1, 2)}))});
+       g.choice({g.literal("0"), g.sequence({g.byte('1', '9'), g.repeat(digit, 0, 29)})})});
+  // An exponent of three digits could overflow, so it needs the form that has bounds.
+  number = g.choice(
+      {g.sequence({integer, g.optional(g.sequence({g.literal("."), g.repeat(digit, 1, 30)})),
+                   g.optional(g.sequence(
+                       {g.any_of("eE"), g.optional(g.any_of("+-")), g.repeat(digit, 1, 2)}))}),
+       number_between(g, {}, {}, false)});
   value = g.declare();
   object = object_of(list(member(any_key, value), 0, std::nullopt));
   g.define(value, g.choice({object, array_of(list(value, 0, std::nullopt)), string, number,
@@ -63,17 +68,27 @@ Rule JsonRules::key(const std::string& name) {
   return is_bare ? grammar.literal(name) : constant(name);
 }
 
+Rule JsonRules::key_except(std::vector<std::string> names) {
+  if (syntax == Syntax::json)
+    return quoted(string_except(grammar, names, {{0, last_character}}, Spelling::json));
+  Characters alphabet;
+  for (const uint8_t code : bare_key_bytes) alphabet.push_back({code, code});
+  names.emplace_back();
+  return string_except(grammar, names, alphabet, Spelling::bare);
+}
+
 Rule JsonRules::constant(const Json& fixed) {
   if (syntax == Syntax::gemma4 && fixed.is_string()) {
     const std::string text = fixed;
     return text.find(Markup::gemma4_quote) == std::string::npos ? quoted(grammar.literal(text))
                                                                 : Grammar::nothing;
   }
-  if (syntax == Syntax::json || fixed.is_primitive()) return grammar.literal(fixed.dump());
-  std::vector<Member> parts;
+  if (fixed.is_primitive()) return grammar.literal(fixed.dump());
+  std::vector<Rule> parts;
   for (const auto& [name, part] : fixed.items())
-    parts.push_back({fixed.is_array() ? constant(part) : member(key(name), constant(part)), true});
-  return fixed.is_array() ? array_of(in_order(parts, comma)) : object_of(in_order(parts, comma));
+    parts.push_back(fixed.is_array() ? constant(part) : member(key(name), constant(part)));
+  return fixed.is_array() ? array_of(tuple(parts, parts.size()))
+                          : object_of(tuple(parts, parts.size()));
 }
 
 Rule JsonRules::member(Rule name, Rule member_value) {
@@ -97,16 +112,12 @@ Rule JsonRules::list(Rule item, size_t least, std::optional<size_t> most) {
   return least == 0 ? grammar.optional(some) : some;
 }
 
-Rule JsonRules::in_order(const std::vector<Member>& members, Rule separator) {
-  Rule as_first = Grammar::empty;
-  Rule after_another = Grammar::empty;
-  for (const auto& [rule, required] : std::views::reverse(members)) {
-    const Rule present = grammar.sequence({rule, after_another});
-    as_first = grammar.choice({present, required ? Grammar::nothing : as_first});
-    after_another = grammar.choice(
-        {grammar.sequence({separator, present}), required ? Grammar::nothing : after_another});
+Rule JsonRules::tuple(const std::vector<Rule>& items, size_t least, Rule rest) {
+  for (size_t i = items.size(); i-- > 0;) {
+    rest = grammar.sequence({i > 0 ? comma : Grammar::empty, items[i], rest});
+    if (i >= least) rest = grammar.optional(rest);
   }
-  return as_first;
+  return rest;
 }
 
 }  // namespace sluice

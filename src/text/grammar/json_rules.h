@@ -8,19 +8,14 @@ namespace sluice {
 // JSON's own syntax. White space is bounded, since a model that is stuck writes it for ever.
 class JsonRules {
  public:
-  struct Member {
-    Rule rule;
-    bool required;
-  };
-
-  // In Gemma 4's calls, strings lie between quote tokens with no escapes, and keys are bare and
-  // sorted.
+  // In Gemma 4's calls, strings lie between quote tokens with no escapes, and keys are bare.
   enum class Syntax : uint8_t { json, gemma4 };
 
   explicit JsonRules(Grammar& target, Syntax wanted = Syntax::json);
 
   Rule quoted(Rule inside);
   Rule key(const std::string& name);
+  Rule key_except(std::vector<std::string> names);
   Rule constant(const Json& fixed);
   Rule member(Rule name, Rule member_value);
   Rule array_of(Rule elements);
@@ -29,11 +24,13 @@ class JsonRules {
   // From `least` to `most` of `item`, with commas between them.
   Rule list(Rule item, size_t least, std::optional<size_t> most);
 
-  // In order, with `separator` between those that are present.
-  Rule in_order(const std::vector<Member>& members, Rule separator);
+  // The first `least` of the items or more, in order and with commas. `rest` may follow the last.
+  Rule tuple(const std::vector<Rule>& items, size_t least, Rule rest = Grammar::empty);
 
   Grammar& grammar;
   Syntax syntax;
+  // A schema may put a model's reasons before its verdict.
+  bool keeps_required_order = true;
   size_t string_steps = size_t{1} << 25;  // left for working out all strings' automata
   Rule space;
   Rule comma;

@@ -45,16 +45,28 @@ class Matcher {
   struct Top {
     Rule rule;
     Stack below;
+    // Under a limit, what is left of it. Among members, a stack of the indices of those written.
+    uint32_t memory;
+
+    bool operator==(const Top&) const = default;
   };
 
-  Stack push(Rule rule, Stack below);
+  struct Hash {
+    size_t operator()(const Top& top) const {
+      return (uint64_t{top.rule} << 32 | top.below) + top.memory * 0x9E3779B97F4A7C15;
+    }
+  };
+
+  Stack push(Rule rule, Stack below, uint32_t memory = 0);
+  void expand(Top top, std::vector<Stack>& pending);
+  void expand_members(Top top, std::vector<Stack>& pending);
   State work_out(State state, uint8_t byte);
   State expanded(std::vector<Stack> pending);
   State number(std::vector<Stack> stacks);
 
   const Grammar* grammar_;
   std::vector<Top> tops_;
-  std::unordered_map<uint64_t, Stack> stack_numbers_;
+  std::unordered_map<Top, Stack, Hash> stack_numbers_;
   std::map<std::vector<Stack>, State> state_numbers_;
   std::vector<const std::vector<Stack>*> stacks_of_;  // sorted; each wants a byte or has no rules
   std::vector<std::array<State, 256>> transitions_;

@@ -9,8 +9,8 @@ struct Bound {
   bool exclusive;
 };
 
-// JSON numbers within all the bounds, with no exponent. They have at most 18 digits before the
-// point and, unless `whole`, 9 after it.
+// JSON numbers within all the bounds. They have at most 30 digits on either side of the point or,
+// unless `whole`, one digit before it and an exponent.
 Rule number_between(Grammar& grammar, const std::vector<Bound>& lower,
                     const std::vector<Bound>& upper, bool whole);
 

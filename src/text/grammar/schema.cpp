@@ -156,6 +156,10 @@ bool constrains(const Json& schema, const std::set<std::string_view>& except) {
   return false;
 }
 
+bool admits_other_properties(const Json& schema) {
+  return schema.value("additionalProperties", Json(!schema.contains("properties"))) != false;
+}
+
 void check_keywords(const Json& schema) {
   if (!schema.is_object()) throw Unenforceable("a schema must be an object, true or false");
   for (const auto& [key, value] : schema.items()) {

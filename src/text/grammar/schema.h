@@ -22,6 +22,10 @@ Types types_of(const Json& root, const Json& schema);
 // Whether any keyword but `except` says more than a title or a description does.
 bool constrains(const Json& schema, const std::set<std::string_view>& except);
 
+// Whether an object's schema invites properties that it does not name. One that merely does not
+// forbid them does not, since a model that has not seen it would then make up all its own.
+bool admits_other_properties(const Json& schema);
+
 // Fails for a keyword that we cannot enforce.
 void check_keywords(const Json& schema);
 

@@ -6,7 +6,6 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
-#include "base/strings.h"
 #include "text/grammar/formats.h"
 #include "text/grammar/numbers.h"
 #include "text/grammar/schema.h"
@@ -201,11 +200,7 @@ class Compiler {
     StringLimits limits{
         {}, count_in(schema, "minLength").value_or(0), count_in(schema, "maxLength")};
     if (schema.contains("pattern")) limits.patterns.push_back(schema["pattern"]);
-    const std::string format = schema.value("format", "");
-    if (const auto pattern = pattern_of_format(format)) {
-      limits.patterns.push_back(*pattern);
-      if (limits.most >= longest_of_format(format)) limits.most.reset();
-    }
+    add_format(schema.value("format", ""), limits);
     if (!bare_until_.empty()) {
       limits.patterns.push_back(fmt::format(R"(^(?![\s\S]*{}))", bare_until_));
       return string_within(grammar_, limits, Spelling::bare, json_.string_steps);
@@ -217,7 +212,15 @@ class Compiler {
     }
     if (!limits.patterns.empty())
       return json_.quoted(string_within(grammar_, limits, Spelling::json, json_.string_steps));
-    return json_.quoted(grammar_.repeat(json_.character, limits.least, limits.most));
+    if (limits.most && limits.most < limits.least) return Grammar::nothing;
+    const Rule more = grammar_.declare();
+    grammar_.define(more, grammar_.optional(grammar_.counted(json_.character, more, 0)));
+    const size_t extra = std::min<size_t>(limits.most.value_or(0) - limits.least, UINT32_MAX);
+    return json_.quoted(
+        limits.most
+            ? grammar_.sequence({grammar_.repeat(json_.character, limits.least, limits.least),
+                                 grammar_.limit(more, extra)})
+            : grammar_.repeat(json_.character, limits.least, std::nullopt));
   }
 
   Rule array(const Json& schema, int depth) {
@@ -232,13 +235,13 @@ class Compiler {
     if (most && *most < least) return Grammar::nothing;
 
     const size_t count = std::min(leading.size(), most.value_or(leading.size()));
-    std::vector<JsonRules::Member> elements;
+    std::vector<Rule> elements;
     elements.reserve(count);
-    for (size_t i = 0; i < count; ++i) elements.push_back({inner(leading[i], depth, place_), true});
+    for (size_t i = 0; i < count; ++i) elements.push_back(inner(leading[i], depth, place_));
     const Rule rest =
         grammar_.repeat(grammar_.sequence({json_.comma, item}), least - std::min(least, count),
                         most ? std::optional(*most - count) : std::nullopt);
-    return json_.array_of(grammar_.sequence({json_.in_order(elements, json_.comma), rest}));
+    return json_.array_of(json_.tuple(elements, least, rest));
   }
 
   Rule object(const Json& schema, int depth) {
@@ -246,7 +249,8 @@ class Compiler {
     const Json others = schema.value("additionalProperties", Json(true));
     Json properties = schema.value("properties", Json::object());
     for (const std::string& name : required) properties.emplace(name, Json(others));
-    if (properties.empty() && (!schema.contains("properties") || others.is_object())) {
+    const bool is_open = schema::admits_other_properties(schema);
+    if (properties.empty() && (is_open || !schema.contains("properties"))) {
       const Rule key =
           !schema.contains("propertyNames")
               ? json_.any_key
@@ -256,16 +260,16 @@ class Compiler {
     }
     if (schema.contains("propertyNames"))
       throw Unenforceable("it uses propertyNames beside named properties");
-    std::vector<JsonRules::Member> members;
+    Grammar::Members members{{}, Grammar::nothing, json_.comma, json_.keeps_required_order};
     std::vector<std::string> names;
-    for (const auto& property : properties.items()) names.push_back(property.key());
-    if (json_.syntax == JsonRules::Syntax::gemma4) std::ranges::sort(names, {}, lower_case);
-    members.reserve(names.size());
-    for (const std::string& name : names) {
-      members.push_back({json_.member(json_.key(name), inner(properties[name], depth, name)),
-                         required.contains(name)});
+    for (const auto& [name, property] : properties.items()) {
+      names.push_back(name);
+      members.named.push_back(
+          {json_.member(json_.key(name), inner(property, depth, name)), required.contains(name)});
     }
-    return json_.object_of(json_.in_order(members, json_.comma));
+    if (is_open)
+      members.other = json_.member(json_.key_except(names), inner(others, depth, place_));
+    return json_.object_of(grammar_.members(std::move(members)));
   }
 
   JsonRules& json_;

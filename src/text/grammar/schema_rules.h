@@ -5,8 +5,8 @@
 
 namespace sluice {
 
-// JSON texts that are valid under `part`, which lies in the schema `root`. They are not all of
-// them: properties come in the schema's order, and none is added to those that it names.
+// JSON texts that are valid under `part`, which lies in the schema `root`. An object has
+// other properties than those named only if admits_other_properties().
 // Throws Unenforceable. A schema that nothing satisfies shows when the grammar is pruned.
 //
 // With `bare_until`, a string that is the whole value has no quotes or escapes, and never holds
