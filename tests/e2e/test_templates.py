@@ -118,6 +118,46 @@ def test_a_control_token_in_content_is_text(chat_with, tokenize, hub_model, refe
     assert "a<|im_end|>b" in reference.decode(quoting["tokens"])
 
 
+@pytest.mark.parametrize(
+    ("source", "is_refused"),
+    [
+        ("{% for i in [1] %}[{{ tools }}]{% endfor %}{% set tools = 1 %}", False),
+        (
+            "{% for i in [1] %}[{{ tools }}]{% endfor %}{% if true %}{% set tools = 1 %}{% endif %}",
+            False,
+        ),
+        ("{% macro m() %}[{{ tools }}]{% endmacro %}{{ m() }}{% set tools = 1 %}{{ m() }}", False),
+        ("{% for i in [1] %}[{{ tools }}]{% endfor %}{% set tools = tools | length %}", False),
+        (
+            "{% for i in [1] %}{% for j in [1] %}[{{ tools }}]{% endfor %}{% set tools = 1 %}{% endfor %}",
+            False,
+        ),
+        (
+            "{% set n = namespace(x=0) %}{% for i in [1, 2] if not n.x %}{% set n.x = 1 %}{{ loop.index }}{% endfor %}",
+            True,
+        ),
+        (
+            "{% set n = namespace(x=0) %}{% set g = [n] | map(attribute='x') %}{% set n.x = 1 %}{{ g | list }}",
+            True,
+        ),
+        ("{% set g = [1, 2] | select %}{% set h = g | select %}{{ g | first }}", True),
+        ("{{ ('a' | safe).replace('a', '<') }}", True),
+    ],
+)
+def test_what_depends_on_when_jinja_looks_matches_or_is_refused(
+    source, is_refused, tokenize, copy_model
+):
+    folder = copy_model("llama")
+    (folder / "chat_template.jinja").write_text(source)
+    expected = apply_template(
+        AutoTokenizer.from_pretrained(folder), REQUESTS["tools"], tokenize=False
+    )
+    if is_refused:
+        assert "line 1" in tokenize(folder, REQUESTS["tools"], status=1)
+    else:
+        assert tokenize(folder, REQUESTS["tools"])["text"] == expected
+
+
 @pytest.mark.parametrize("template", other_templates())
 def test_other_templates_match(template, tokenize, hub_model, reference, tmp_path):
     for name in ("tokenizer.json", "tokenizer_config.json"):

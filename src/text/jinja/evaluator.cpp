@@ -1,6 +1,7 @@
 #include "text/jinja/evaluator.h"
 
 #include <algorithm>
+#include <list>
 #include <span>
 
 #include "base/error.h"
@@ -120,11 +121,23 @@ class Evaluator {
     };
     // `loop` must know the items to come. Without it, the condition sees what earlier turns did.
     const bool reads_loop = !node.name.empty();
+    // Jinja tests an item only after the turn before it, so each is tested again then.
+    std::list<std::pair<Value, bool>> verdicts;
+    const auto confirm_next = [&] {
+      for (bool skipped = true; skipped && !verdicts.empty(); verdicts.pop_front()) {
+        skipped = is_skipped(verdicts.front().first);
+        if (skipped != verdicts.front().second)
+          fail("a loop that reads `loop` changes its own condition");
+      }
+    };
     Value sequence = evaluate(node.children[1], outer);
     if (!sequence.is_sequence(SequenceKind::list) ||
         (reads_loop && condition.form != Form::literal)) {
       Items items = iterate(sequence);
-      if (reads_loop) std::erase_if(items, is_skipped);
+      if (reads_loop && condition.form != Form::literal) {
+        for (const Value& item : items) verdicts.emplace_back(item, is_skipped(item));
+        std::erase_if(items, is_skipped);
+      }
       sequence = Sequence{std::move(items)};
     }
     const Items& items = sequence.get<Sequence>()->items;
@@ -132,6 +145,7 @@ class Evaluator {
     bool finished_a_turn = false;
     for (size_t i = 0; i < items.size(); ++i) {
       spend_steps(1);
+      confirm_next();
       if ((!reads_loop || condition.form == Form::literal) && is_skipped(items[i])) continue;
       Scope scope(&outer);
       if (reads_loop) scope.set("loop", Loop{sequence, i});
@@ -139,6 +153,7 @@ class Evaluator {
       const Flow flow = execute(node.children[3], scope, out);
       if (flow == Flow::break_loop) break;
       finished_a_turn |= flow == Flow::onward;
+      if (i + 1 == items.size()) confirm_next();
     }
     if (finished_a_turn) return Flow::onward;
     Scope scope(&outer);

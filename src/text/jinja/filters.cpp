@@ -158,7 +158,8 @@ Value map(const Value& value, const Arguments& arguments) {
 Value first(const Value& value, const Arguments&) {
   const auto* sequence = value.get<Sequence>();
   if (!sequence) return get_item(value.is<Text>() ? value : Sequence{iterate(value)}, int64_t{0});
-  if (sequence->taken == sequence->items.size()) return {};
+  if (sequence->taken == sequence->items.size())
+    return get_item(Sequence{iterate(value)}, int64_t{0});
   return sequence->items[sequence->kind == SequenceKind::generator ? sequence->taken++ : 0];
 }
 
@@ -350,7 +351,16 @@ Value apply_filter(std::string_view name, const Value& value, const Arguments& a
   const auto* filter = std::ranges::find(filters, name, &Filter::name);
   if (filter == std::end(filters)) fail("the filter `{:.40}` is not supported", name);
   spend_steps(1 + arguments.positional.size() + arguments.named.size());
-  return filter->apply(value, arguments);
+  Value result = filter->apply(value, arguments);
+  // Jinja's generators look at an item only when it is wanted, and ours at once. Where that could
+  // show, the template is refused.
+  const auto* source = value.get<Sequence>();
+  if (source && name != "reverse" && result.is_sequence(SequenceKind::generator)) {
+    if (std::ranges::any_of(source->items, &Value::is<Namespace>))
+      fail("the filter `{}` cannot take namespaces", name);
+    source->is_lent = source->kind == SequenceKind::generator;
+  }
+  return result;
 }
 
 }  // namespace sluice::jinja

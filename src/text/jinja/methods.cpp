@@ -224,6 +224,8 @@ constexpr std::string_view hidden_methods[] = {"clear", "pop", "popitem", "setde
 std::optional<Value> find_method(const Value& object, std::string_view name) {
   std::span<const Method> methods;
   if (object.is<Text>()) {
+    if (object.text().is_markup() && (name == "replace" || name == "join"))
+      fail("`{}` of a `safe` string is not supported", name);
     methods = string_methods;
   } else if (object.is<Dict>()) {
     if (std::ranges::count(hidden_methods, name) > 0) return Value();

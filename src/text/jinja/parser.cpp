@@ -7,6 +7,7 @@
 #include "base/utf8.h"
 #include "text/jinja/expression_parser.h"
 #include "text/jinja/limits.h"
+#include "text/jinja/shadowing.h"
 
 namespace sluice::jinja {
 namespace {
@@ -17,6 +18,7 @@ class Parser : ExpressionParser {
 
   Program program() {
     Node body = statements_until({});
+    shadow_assigned_names(body);
     return {std::move(body), std::move(variables_read_)};
   }
 

@@ -161,6 +161,7 @@ void store(Entries& entries, const Value& key, Value value) {
 Items iterate(const Value& value) {
   Items items;
   if (const auto* sequence = value.get<Sequence>()) {
+    if (sequence->is_lent) fail("a generator that feeds another cannot be used again");
     items.assign(sequence->items.begin() + sequence->taken, sequence->items.end());
     if (sequence->kind == SequenceKind::generator) sequence->taken = sequence->items.size();
   } else if (const auto* dict = value.get<Dict>()) {

@@ -104,6 +104,8 @@ struct Sequence {
   Items items;
   SequenceKind kind = SequenceKind::list;
   mutable size_t taken = 0;  // a generator gives each item once
+  mutable bool is_lent =
+      false;  // to another generator, which took its items sooner than Jinja would
 };
 
 struct Dict {
