@@ -38,7 +38,8 @@ int main(int argc, char** argv) try {
   const AnswerOptions options{.max_tokens = 200};
   Dialogue dialogue(generator.prompter(), std::vector<Message>{{"user", argv[3]}}, options);
   const auto skip = [](const std::string&, const std::string& why) { std::cerr << why << '\n'; };
-  for (Document& document : open_documents({argv[2]}, skip)) dialogue.attach(std::move(document));
+  for (Document& document : open_documents({argv[2]}, skip, [](auto...) {}))
+    dialogue.attach(std::move(document));
 
   const Answer answer = generator.answer(
       {.memory = "nucleus", .method = [&](Session& session) { nucleus(dialogue, session); }},

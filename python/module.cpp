@@ -114,9 +114,11 @@ void bind_model(nb::module_& module) {
           nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), Released());
 }
 
-std::vector<std::vector<float>> embed(Library& library, const std::vector<std::string>& texts) {
+std::vector<std::vector<float>> embed(Library& library, const std::vector<std::string>& texts,
+                                      bool truncate) {
   constexpr size_t together = 16;
   Encoder& embedder = library.embedder();
+  if (!truncate) embedder.check_lengths(texts, std::nullopt, "pass truncate=True");
   std::vector<std::vector<float>> vectors;
   for (size_t i = 0; i < texts.size(); i += together) {
     check_signals();

@@ -108,7 +108,15 @@ file(GLOB page_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/web/*)
 embed_text(sluice_server page_files.inc ${page_files} ${MARKED_JS})
 
 sluice_library(cli USES server LINKS CLI11::CLI11 PkgConfig::libedit)
-target_compile_definitions(sluice_cli PRIVATE SLUICE_VERSION="${PROJECT_VERSION}")
+# Once now, for the linter, and again at every build, since the commit changes without CMake.
+set(version_file ${CMAKE_CURRENT_BINARY_DIR}/embedded/version.inc)
+set(write_version ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DVERSION=${PROJECT_VERSION}
+                  -DOUTPUT=${version_file} -P ${PROJECT_SOURCE_DIR}/cmake/version.cmake)
+execute_process(COMMAND ${write_version})
+add_custom_target(sluice_version ${write_version} BYPRODUCTS ${version_file}
+                  COMMENT "Checking the commit" VERBATIM)
+add_dependencies(sluice_cli sluice_version)
+target_include_directories(sluice_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded)
 
 add_executable(sluice cli/main.cpp)
 target_link_libraries(sluice PRIVATE sluice_cli)

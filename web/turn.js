@@ -25,7 +25,7 @@ export class Turn {
     log.scrollTop = log.scrollHeight;
   }
 
-  take({ read, total, secondsLeft, work, note, choices, usage, prefill, sources }) {
+  take({ read, total, secondsLeft, work, note, choices, usage, prefill, sources, looped }) {
     if (note) {
       const item = this.#part(".remarks").appendChild(document.createElement("li"));
       item.textContent = note.replace("use --memory notes", 'choose "Take notes"');
@@ -55,7 +55,7 @@ export class Turn {
     for (const { delta, finish_reason } of choices) {
       this.content += delta.content ?? "";
       this.reasoning += delta.reasoning_content ?? "";
-      if (finish_reason === "length") this.#notes.push("the context is full: start a new chat");
+      if (finish_reason === "length") this.#notes.push(looped ? "stopped, since the model had fallen into a loop" : "the context is full: start a new chat");
       this.#tokens += 1;
       this.#lastAt = performance.now();
       this.#firstAt ??= this.#lastAt;

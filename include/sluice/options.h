@@ -60,7 +60,8 @@ struct ModelOptions {
   bool random_weights = false;
   /// A folder in which what has been read of prompts outlives the process.
   std::optional<std::string> cache_dir;
-  /// Bytes that the folder may hold.
+  /// Bytes that the folder may hold. It remembers any size but this default, which applies only to
+  /// a new folder unless `sets_cache_size`.
   uint64_t cache_size = uint64_t{8} << 30;
 
   /// Told of things that a person might want to know, such as the size of a download.
@@ -70,11 +71,13 @@ struct ModelOptions {
   std::function<void(uint64_t bytes, uint64_t total)> on_load;
   /// For sim:DIR, the cycles of the current step. The two are equal when it ends.
   std::function<void(uint64_t cycles, uint64_t expected)> on_simulation;
+
+  bool sets_cache_size = false;
 };
 
 /// What is left unset comes from the model's generation_config.json and its chat template.
 struct AnswerOptions {
-  /// Unset: until the model stops or the context is full.
+  /// Unset: until the model stops, falls into an exact loop or fills the context.
   std::optional<size_t> max_tokens;
   /// 0 is greedy.
   std::optional<double> temperature;
@@ -84,7 +87,7 @@ struct AnswerOptions {
   std::optional<double> repetition_penalty;
   /// Unset: a new one each time.
   std::optional<uint64_t> seed;
-  /// The answer ends before the first of these.
+  /// The answer ends before the first of these. A chat's thinking may hold them.
   std::vector<std::string> stop;
   std::optional<bool> think;
   /// Thinking is ended after so many tokens.
@@ -145,6 +148,8 @@ struct Answer {
   /// From the start of reading the prompt.
   double ttft_ms = 0;
   double decode_tokens_per_s = 0;
+  /// It was ended, for `length`, because it had fallen into an exact loop.
+  bool looped = false;
 };
 
 }  // namespace sluice

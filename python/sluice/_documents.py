@@ -19,14 +19,14 @@ class Embedder:
 
     def __init__(self, name: Location | None = None, *, threads: int | None = None) -> None:
         self._library = open_library(embedder=name, threads=threads)
-        self._library.embed([])
+        self._library.embed([], False)
 
-    def embed(self, texts: Sequence[str]) -> list[list[float]]:
+    def embed(self, texts: Sequence[str], *, truncate: bool = False) -> list[list[float]]:
         """A vector for each text. One that is too long for the model loses its end."""
         listed = list(texts)
         if isinstance(texts, str) or not all(isinstance(text, str) for text in listed):
             raise TypeError("embed() takes a list of str.")
-        return self._library.embed(listed)
+        return self._library.embed(listed, truncate)
 
 
 class Index:

@@ -32,6 +32,7 @@ class Answer(Record):
     prompt_tokens: int
     cached_tokens: int
     finish_reason: Literal["stop", "length", "cancelled"]
+    looped: bool
     ttft_ms: float
     decode_tokens_per_s: float
     sources: list[Passage]

@@ -59,5 +59,6 @@ build() (
     cmake --preset "$preset" --log-level=WARNING >/dev/null || exit
   fi
   cmake --build --preset "$preset" --parallel "$(job_count)" "${@:2}" |
-    sed -u -e '/Re-checking globbed directories/d' -e '/^ninja: no work to do/d'
+    sed -u -e '/Re-checking globbed directories/d' -e '/Checking the commit/d' \
+      -e '/^ninja: no work to do/d'
 )

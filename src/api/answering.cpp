@@ -14,16 +14,16 @@ void Answering::run(Request request, const Listener& listener) {
   try {
     while (!engine_.idle()) {
       const std::vector<Event> events = engine_.step();
-      const Event& event = events.at(0);
+
       has_shown_ = false;
       const bool goes_on = std::ranges::all_of(events, [&](const Event& each) {
         if (each.error) std::rethrow_exception(each.error);
         return listener(each);
       });
       if (!goes_on) engine_.cancel(id);
-      if (watcher_.on_wait) watcher_.on_wait(has_shown_ ? event.seconds_left : std::nullopt);
+      if (watcher_.on_wait) watcher_.on_wait(has_shown_ ? events[0].seconds_left : std::nullopt);
       if (!options_.on_step ||
-          (has_shown_ ? options_.on_step(event.tokens_read, event.prompt_tokens)
+          (has_shown_ ? options_.on_step(events[0].tokens_read, events[0].prompt_tokens)
                       : options_.on_step(0, 0)))
         continue;
       if (has_shown_) write(engine_.cancel(id));
@@ -62,6 +62,7 @@ void Answering::show(const Event& event) {
   answer_.tokens.push_back(output->chosen.token);
   answer_.logprobs.push_back(output->chosen.logprob);
   write(output->text);
+  answer_.looped = output->finish == Finish::loop;
   if (output->finish)
     answer_.finish_reason =
         output->finish == Finish::stop ? FinishReason::stop : FinishReason::length;

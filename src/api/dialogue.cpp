@@ -57,13 +57,12 @@ std::string question_in(std::string_view message) {
 
 }  // namespace
 
-Dialogue::Dialogue(Prompter& prompter, const Json& variables, ReplyShape wanted,
-                   AnswerOptions options)
+Dialogue::Dialogue(Prompter& prompter, Json variables, ReplyShape wanted, AnswerOptions options)
     : shape(std::move(wanted)),
       prompter_(prompter),
-      variables_(std::make_shared<Json>(variables)),
+      variables_(std::make_shared<Json>(std::move(variables))),
       options_(std::move(options)) {
-  const Json& messages = variables.at("messages");
+  const Json& messages = variables_->at("messages");
   for (size_t i = 0; i < messages.size(); ++i) {
     if (messages[i].at("role") == "user") asked_.push_back(i);
   }
@@ -113,21 +112,25 @@ bool Dialogue::set_aside_long_messages() {
   return guesses;
 }
 
-Request Dialogue::request_of(const std::map<size_t, MarkedText>& contents, bool has_material) {
+Json Dialogue::variables_with(Contents contents) const {
   Json variables = *variables_;
-  for (const auto& [index, content] : contents)
-    variables["messages"][index]["content"] = content.text;
+  for (auto& [index, content] : contents)
+    variables["messages"][index]["content"] = std::move(content.text);
+  return variables;
+}
+
+Request Dialogue::request_of(Contents contents, bool has_material) {
   const std::string kept = has_material ? question : "";
   Request request =
       is_raw_ ? prompter_.text_request(contents.empty() ? MarkedText{question} : contents.at(0),
                                        options_, kept)
-              : prompter_.chat_request(std::move(variables), shape, options_, kept);
+              : prompter_.chat_request(variables_with(std::move(contents)), shape, options_, kept);
   if (adjust) adjust(request);
   return request;
 }
 
-Request Dialogue::whole() {
-  std::map<size_t, MarkedText> contents;
+Dialogue::Contents Dialogue::whole_contents() const {
+  Contents contents;
   for (size_t i = 0; i < documents.size(); ++i) {
     const Document& document = documents[i];
     std::string text =
@@ -137,8 +140,16 @@ Request Dialogue::whole() {
     append(contents[owners_[i]], text, true);
   }
   for (auto& [index, content] : contents)
-    append(content, variables_->at("messages")[index].at("content").get<std::string>(), false);
-  return request_of(contents, !documents.empty());
+    append(content, variables_->at("messages")[index].at("content").get_ref<const std::string&>(),
+           false);
+  return contents;
+}
+
+Request Dialogue::whole() { return request_of(whole_contents(), !documents.empty()); }
+
+size_t Dialogue::count_tokens() {
+  Json variables = variables_with(whole_contents());
+  return tokenizer().encode(prompter_.chat_prompt(variables, shape, options_), false).size();
 }
 
 Request Dialogue::request_with(const std::string& material) {

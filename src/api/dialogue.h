@@ -9,7 +9,7 @@ namespace sluice {
 class Dialogue final : public Inquiry {
  public:
   // `variables` and `wanted` are as for Prompter::chat_request().
-  Dialogue(Prompter& prompter, const Json& variables, ReplyShape wanted, AnswerOptions options);
+  Dialogue(Prompter& prompter, Json variables, ReplyShape wanted, AnswerOptions options);
   Dialogue(Prompter& prompter, const std::vector<Message>& messages, const AnswerOptions& options);
 
   // With no chat template.
@@ -20,6 +20,8 @@ class Dialogue final : public Inquiry {
 
   // With each document before the text of its message.
   Request whole();
+  // Of that prompt, whether or not it fits in the context.
+  size_t count_tokens();
 
   // Makes a document of each long message of the user's, and leaves its question in its place.
   // Returns whether the last was one.
@@ -39,7 +41,10 @@ class Dialogue final : public Inquiry {
  private:
   void find_questions();
   bool is_long(size_t message) const;
-  Request request_of(const std::map<size_t, MarkedText>& contents, bool has_material);
+  using Contents = std::map<size_t, MarkedText>;  // by message
+  Contents whole_contents() const;
+  Json variables_with(Contents contents) const;
+  Request request_of(Contents contents, bool has_material);
 
   Prompter& prompter_;
   std::shared_ptr<Json> variables_;

@@ -23,7 +23,8 @@ Generator::Generator(const std::string& name, const ModelOptions& options,
     model_.set_pool(shared_pool_.emplace(sizing().executor.threads));
   }
   if (!options.cache_dir) return;
-  disk_settings_ = {*options.cache_dir, options.cache_size, options.on_note};
+  const bool sets_size = options.sets_cache_size || options.cache_size != ModelOptions().cache_size;
+  disk_settings_ = {*options.cache_dir, sets_size ? options.cache_size : 0, options.on_note};
   DiskCache::prepare(*options.cache_dir);
 }
 
@@ -44,7 +45,7 @@ Engine& Generator::load() {
       .max_rows = settings.max_rows,
       .max_running = sharing_ ? sharing_->parallel : 1,
       .spare_pages =
-          sharing_ ? settings.pages : lone_spare_bytes / layout.bytes + lone_states * state,
+          sharing_ ? sizing().idle_pages : lone_spare_bytes / layout.bytes + lone_states * state,
       .disk = disk_ ? &*disk_ : nullptr};
   return engine_.emplace(graph, prompter_.tokenizer(), executor,
                          EngineSettings{scheduler, sharing_.has_value(), speculation});

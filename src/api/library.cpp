@@ -1,16 +1,20 @@
 #include "api/library.h"
 
 #include <nlohmann/json.hpp>
+#include <numeric>
 
 #include "api/model_files.h"
 #include "base/machine.h"
 #include "cpu/cpu_executor.h"
 #include "cpu/isa.h"
+#include "plan/memory.h"
 
 namespace sluice {
 namespace {
 
 constexpr size_t recent_indices = 8;
+// Of a document: its text, its postings and its embeddings.
+constexpr uint64_t index_bytes_a_byte = 4;
 
 // An index remembers its embedder, and may be used from any folder.
 std::string lasting_name(const std::string& name) {
@@ -27,6 +31,9 @@ void read_modules(ModelFiles& files, Encoder::Settings& settings) {
   settings.max_tokens = std::clamp<size_t>(
       config("sentence_bert_config.json").count_or("max_seq_length", settings.max_tokens), 8,
       settings.max_tokens);
+  const Config shared = config("config_sentence_transformers.json");
+  shared.refuse_unless("default_prompt_name", "null");
+  shared.refuse_unless("truncate_dim", "null");
   for (const Json& entry : files.json("modules.json").value_or(Json::array())) {
     const Config module(entry, "modules.json");
     const std::string type = module.text("type");
@@ -34,6 +41,12 @@ void read_modules(ModelFiles& files, Encoder::Settings& settings) {
       settings.normalises = true;
     } else if (type.ends_with(".Pooling")) {
       const Config pooling = config("1_Pooling/config.json");
+      // Several modes would be joined into one longer vector.
+      for (const char* other : {"pooling_mode_max_tokens", "pooling_mode_mean_sqrt_len_tokens",
+                                "pooling_mode_weightedmean_tokens", "pooling_mode_lasttoken"})
+        pooling.refuse_unless(other, "false");
+      if (pooling.flag("pooling_mode_cls_token"))
+        pooling.refuse_unless("pooling_mode_mean_tokens", "false");
       const std::string mode = pooling.has("pooling_mode") ? pooling.text("pooling_mode")
                                : pooling.flag("pooling_mode_cls_token")         ? "cls"
                                : pooling.flag("pooling_mode_mean_tokens", true) ? "mean"
@@ -48,8 +61,8 @@ void read_modules(ModelFiles& files, Encoder::Settings& settings) {
   }
 }
 
-std::unique_ptr<Encoder> open_encoder(const std::string& name, const ModelOptions& options,
-                                      Profile* profile) {
+Library::Loaded open_encoder(const std::string& name, const ModelOptions& options, Profile* profile,
+                             const Library::Reserve& reserve) {
   ModelFiles files(name, {.on_note = options.on_note, .on_download = options.on_download});
   if (files.config().text("model_type") != "bert")
     fail("{} is not a BERT encoder. Try {} or {}.", name, default_embedder, default_reranker);
@@ -61,6 +74,10 @@ std::unique_ptr<Encoder> open_encoder(const std::string& name, const ModelOption
   Encoder::Settings settings{name, graph->trained_context};
   if (!rates) read_modules(files, settings);
   WordPiece tokenizer = files.word_piece();
+  if (tokenizer.encode("A") != tokenizer.encode("a"))
+    Config(files.json("sentence_bert_config.json").value_or(Json::object()),
+           "sentence_bert_config.json")
+        .refuse_unless("do_lower_case", "false");
   if (static_cast<size_t>(tokenizer.highest()) >= graph->weights[0].rows)
     fail(
         "The tokenizer of {} has more tokens than the model. Check that its files belong together.",
@@ -68,10 +85,18 @@ std::unique_ptr<Encoder> open_encoder(const std::string& name, const ModelOption
   ExecutorSettings needs = Encoder::needs(*graph, settings.max_tokens);
   needs.threads = options.threads.value_or(usable_cores());
   needs.profile = profile;
+  const plan::MemoryParts parts =
+      plan::MemoryNeeds(*graph,
+                        {.kv = needs.kv, .chunk = needs.max_rows, .outputs = needs.max_rows})
+          .resident(needs.max_rows, needs.max_rows);
+  const std::shared_ptr<void> reserved =
+      reserve ? reserve(parts.weights + parts.scratch +
+                        needs.pages * page_layout(*graph, needs.kv).bytes)
+              : nullptr;
   auto executor =
       cpu::make_executor(*graph, *files.weights(*graph), needs, *cpu::chosen_isa().kernels);
-  return std::make_unique<Encoder>(std::move(graph), std::move(executor), std::move(tokenizer),
-                                   settings);
+  return {reserved, std::make_unique<Encoder>(std::move(graph), std::move(executor),
+                                              std::move(tokenizer), settings)};
 }
 
 }  // namespace
@@ -90,9 +115,9 @@ IndexSummary Library::update(const std::filesystem::path& out,
 Encoder& Library::encoder(const std::string& name) {
   const std::lock_guard lock(loading_);
   const std::string lasting = lasting_name(name);
-  std::unique_ptr<Encoder>& encoder = encoders_[lasting];
-  if (!encoder) encoder = open_encoder(lasting, options_, profile_);
-  return *encoder;
+  if (!encoders_.contains(lasting))
+    encoders_.emplace(lasting, open_encoder(lasting, options_, profile_, reserve_));
+  return *encoders_.at(lasting).encoder;
 }
 
 Encoder& Library::embedder(const std::string& stored) {
@@ -130,42 +155,50 @@ std::shared_ptr<Index> Library::index() {
 }
 
 std::shared_ptr<Index> Library::index_of(std::span<const Document> documents, Encoder* embedder,
-                                         const OnProgress& progress) {
-  Digest key = Digest().then_all(embedder ? embedder->name() : "");
-  for (const Document& document : documents)
+                                         const OnProgress& progress, Digest salt) {
+  Digest key = salt.then_all(embedder ? embedder->name() : "");
+  uint64_t bytes = 0;
+  for (const Document& document : documents) {
     key = key.then_all(document.name).then_all(document.text).then_all(document.source_lines);
+    bytes += index_bytes_a_byte * document.text.size();
+  }
   std::unique_lock lock(mutex_);
-  for (const auto& [known, index] : recent_) {
-    if (known == key) return index;
+  for (const Recent& recent : recent_) {
+    if (recent.key == key) return recent.index;
   }
   lock.unlock();
   std::shared_ptr<Index> made = index_in_memory(documents, embedder, progress, profile_);
   lock.lock();
-  if (recent_.size() == recent_indices) recent_.pop_front();
-  return recent_.emplace_back(key, std::move(made)).second;
+  if (bytes > recent_bytes_) return made;
+  recent_.push_back({key, bytes, made});
+  const auto held = [&] {
+    return std::transform_reduce(recent_.begin(), recent_.end(), uint64_t{0}, std::plus(),
+                                 std::mem_fn(&Recent::bytes));
+  };
+  while (recent_.size() > recent_indices || held() > recent_bytes_) recent_.pop_front();
+  return made;
 }
 
 Retriever Library::retriever(bool is_hybrid, std::span<const Document> documents,
-                             const Indexing& reports) {
+                             const Indexing& reports, Digest salt) {
   Retriever retriever{.profile = profile_};
   std::shared_ptr<Index> stored = index();
   if (is_hybrid) std::tie(retriever.embedder, retriever.reranker) = load_encoders();
   if (is_hybrid && stored && stored->embedder() != retriever.embedder->name()) {
-    // A server's client must not change the index for everyone.
-    if (options_.memory != "hybrid") {
-      fail("The index has no embeddings from {}. Add them with `sluice index --memory hybrid`.",
-           retriever.embedder->name());
+    // A server's client must not change the index for everyone, and only `index` drops embeddings.
+    if (options_.memory != "hybrid" || !stored->embedder().empty()) {
+      fail(
+          "The index has no embeddings from {0}. Add them with `sluice index --memory hybrid "
+          "--embedder {0}`.",
+          retriever.embedder->name());
     }
-    reports.on_note(fmt::format(stored->embedder().empty()
-                                    ? fmt::runtime("Adding embeddings to {}, once.")
-                                    : fmt::runtime("Replacing the embeddings of {}."),
-                                *options_.index));
+    reports.on_note(fmt::format("Adding embeddings to {}, once.", *options_.index));
     const ModelServes serves(profile_, MemoryStep::prepare);
     embed_index(*options_.index, *retriever.embedder, reports);
     stored = index();
   }
   if (!documents.empty())
-    retriever.indices.push_back(index_of(documents, retriever.embedder, reports.on_progress));
+    retriever.indices.push_back(index_of(documents, retriever.embedder, reports.on_progress, salt));
   if (!stored) return retriever;
   retriever.indices.push_back(stored);
   retriever.on_found = [stored, tell = reports.on_note,

@@ -15,12 +15,25 @@ constexpr auto default_reranker = "cross-encoder/ms-marco-MiniLM-L6-v2";
 // wanted. Threads may share one.
 class Library {
  public:
+  // Sets memory aside until what it returns is destroyed, or throws.
+  using Reserve = std::function<std::shared_ptr<void>(uint64_t bytes)>;
+  struct Loaded {
+    std::shared_ptr<void> memory;
+    std::unique_ptr<Encoder> encoder;
+  };
+
   // Fails if the options name an index that cannot be opened.
   explicit Library(ModelOptions options);
 
   // Before any encoder is loaded.
   void set_profile(Profile* profile) { profile_ = profile; }
 
+  // The same. Encoders take their memory from `reserve`, and the indices of attached documents
+  // are kept for later turns within `recent_bytes`.
+  void limit_memory(Reserve reserve, uint64_t recent_bytes) {
+    reserve_ = std::move(reserve);
+    recent_bytes_ = recent_bytes;
+  }
   const ModelOptions& options() const { return options_; }
 
   // As update_index(), with embeddings if the options ask for them or the index has some.
@@ -40,22 +53,31 @@ class Library {
   std::shared_ptr<Index> index();
 
   // Over that index and the documents. For hybrid, the index gains embeddings if it has none.
-  Retriever retriever(bool is_hybrid, std::span<const Document> documents, const Indexing& reports);
+  Retriever retriever(bool is_hybrid, std::span<const Document> documents, const Indexing& reports,
+                      Digest salt = {});
 
  private:
+  struct Recent {
+    Digest key;
+    uint64_t bytes;
+    std::shared_ptr<Index> index;
+  };
+
   std::shared_ptr<Index> index_of(std::span<const Document> documents, Encoder* embedder,
-                                  const OnProgress& progress);
+                                  const OnProgress& progress, Digest salt);
 
   ModelOptions options_;
   Profile* profile_ = nullptr;
 
+  Reserve reserve_;
+  uint64_t recent_bytes_ = UINT64_MAX;
   std::mutex loading_;
-  std::map<std::string, std::unique_ptr<Encoder>> encoders_;
+  std::map<std::string, Loaded> encoders_;
 
   std::mutex mutex_;
   std::shared_ptr<Index> index_;
   std::string index_stamp_;
-  std::deque<std::pair<Digest, std::shared_ptr<Index>>> recent_;  // for a chat's later turns
+  std::deque<Recent> recent_;  // for a chat's later turns
 };
 
 }  // namespace sluice

@@ -24,7 +24,9 @@ void answer_with_search(Library& library, Dialogue& dialogue, Session& session,
   Retriever retriever = library.retriever(
       is_hybrid, dialogue.documents,
       {.on_progress = std::bind_front(&Session::progress, &session),
-       .on_note = [&](std::string_view note) { session.tell(std::string(note)); }});
+       .on_note = [&](std::string_view note) { session.tell(std::string(note)); }},
+      session.cache.salt);
+  retriever.on_progress = std::bind_front(&Session::progress, &session);
   if (offload) retriever.selector = offload->passages();
   const size_t budget =
       std::min(choice.budget.value_or(default_passage_budget), dialogue.context());
@@ -79,11 +81,11 @@ Approach Methods::approach(Dialogue& dialogue, const MemoryChoice& choice) {
     try {
       return approach(dialogue.whole());
     } catch (const PromptTooLong& error) {
-      throw PromptTooLong(fmt::format("{} Or use --memory auto (in a request, \"memory\": "
-                                      "\"auto\"), which answers from the "
-                                      "passages that matter.",
-                                      error.what()),
-                          error.tokens);
+      throw PromptTooLong(
+          fmt::format("{} Or use --memory auto (in a request, \"memory\": "
+                      "\"auto\"), which answers from the "
+                      "passages that matter.",
+                      error.what()));
     }
   }
   const bool has_index = choice.kind != MemoryKind::notes && options_.index;

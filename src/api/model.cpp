@@ -17,8 +17,15 @@ class __attribute__((visibility("hidden"))) Model::Impl : public Generator {
       const OnSkip skip = skip_teller([&](const std::string& note) {
         if (watcher_.on_note) watcher_.on_note(note);
       });
-      for (Document& document : open_documents(options.files, skip))
-        dialogue.attach(std::move(document));
+      const OnProgress progress = [&](auto...) {
+        if (options.on_step && !options.on_step(0, 0)) throw Abandoned();
+      };
+      try {
+        for (Document& document : open_documents(options.files, skip, progress))
+          dialogue.attach(std::move(document));
+      } catch (const Abandoned&) {
+        return {};
+      }
     }
     return answer(methods().approach(dialogue, methods().usual()), options, watcher_);
   }

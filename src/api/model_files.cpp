@@ -5,10 +5,13 @@
 
 #include "api/sizing.h"
 #include "base/error.h"
+#include "formats/gguf_unread.h"
 #include "formats/hub/hub.h"
 #include "models/families.h"
 #include "models/fused_tensors.h"
 #include "models/quantisation.h"
+#include "text/chat/conversation.h"
+#include "text/tokenizer_config.h"
 
 namespace sluice {
 namespace {
@@ -16,10 +19,6 @@ namespace {
 constexpr auto stand_in_template =
     "{% for m in messages %}{{ m.role }}: {{ m.content }}\n{% endfor %}assistant:";
 constexpr auto generation_file = "generation_config.json";
-
-// A GGUF file often names only one of the tokens that end a turn.
-constexpr std::string_view turn_endings[] = {"<|im_end|>", "<|endoftext|>",   "<|eot_id|>",
-                                             "<|eom_id|>", "<|end_of_text|>", "<end_of_turn>"};
 
 }  // namespace
 
@@ -46,6 +45,13 @@ ModelFiles::ModelFiles(const std::string& name, const ModelOptions& options, boo
   repository_ = open_repository(
       name, {.refresh = refresh, .note = options.on_note, .progress = options.on_download});
   if (const auto file = repository_->gguf_file()) gguf_.emplace(*repository_, *file);
+  if (std::error_code ignored;
+      std::filesystem::exists(std::filesystem::path(name) / "adapter_config.json", ignored)) {
+    fail(
+        "{} has an adapter_config.json, but Sluice applies no adapter. Merge it into the weights, "
+        "or move it away.",
+        name);
+  }
 }
 
 std::filesystem::path ModelFiles::required(const std::string& file) {
@@ -75,6 +81,10 @@ const Tensors& ModelFiles::tensors() {
 void ModelFiles::check_against_tensors(const Graph& graph) {
   tensors_ = with_fused_tensors_split(tensors(), graph);
   check_tensors(graph, tensors(), name_);
+  if (!gguf_) return;
+  std::set<std::string> read;
+  for (const Weight& weight : graph.weights) read.insert(tensors().at(weight.name).stored.name);
+  gguf::refuse_unread_tensors(tensors(), read, config());
 }
 
 Graph ModelFiles::stored_shape() {
@@ -123,7 +133,8 @@ WordPiece ModelFiles::word_piece() { return WordPiece(required("tokenizer.json")
 
 Tokenizer ModelFiles::tokenizer() {
   if (is_bare_shape()) return Tokenizer::stand_in(build_graph(config()).vocabulary());
-  return gguf_ ? Tokenizer::from_gguf(*gguf_) : Tokenizer::from_json(required("tokenizer.json"));
+  return gguf_ ? Tokenizer::from_gguf(*gguf_)
+               : Tokenizer::from_json(required("tokenizer.json"), TokenizerConfig(*repository_));
 }
 
 std::optional<ChatTemplate> ModelFiles::chat_template() {
@@ -135,20 +146,44 @@ std::optional<Json> ModelFiles::json(const std::string& file) {
   return repository_->has(file) ? std::optional(read_json(repository_->path(file))) : std::nullopt;
 }
 
+// Raw text works even with a template that we cannot read.
+std::optional<ChatTemplate> ModelFiles::readable_template() {
+  try {
+    return chat_template();
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
 Config ModelFiles::generation_config() {
-  if (gguf_) return gguf_generation_config(*gguf_);
-  return {json(generation_file).value_or(Json::object()), generation_file};
+  if (std::optional<Json> own = gguf_ ? std::nullopt : json(generation_file))
+    return {std::move(*own), generation_file};
+  // Older models keep these settings in config.json.
+  const Config given = gguf_ ? gguf_generation_config(*gguf_) : config();
+  if (given.flag("do_sample") || is_bare_shape() || !readable_template()) return given;
+  const Config usual = makers_sampling(config());
+  return given.overlaid(gguf_ ? usual.overlaid(given) : usual);
 }
 
 std::vector<Token> ModelFiles::stop_tokens(const Tokenizer& tokenizer) {
   std::vector<Token> tokens = generation_config().tokens("eos_token_id");
   for (const Token token : config().tokens("eos_token_id")) tokens.push_back(token);
-  for (const std::string_view ending : turn_endings) {
-    const std::optional<Token> token = tokenizer.find(ending);
-    if (gguf_ && token && tokenizer.is_control(*token)) tokens.push_back(*token);
+  const auto add = [&](std::string_view spelling) {
+    const std::optional<Token> token = tokenizer.find(spelling);
+    if (token && tokenizer.is_added(*token)) tokens.push_back(*token);
+  };
+  if (gguf_) {
+    // Converting keeps only one or two of the ends that the configs list.
+    std::ranges::for_each(usual_endings, add);
+  } else {
+    add(TokenizerConfig(*repository_).named["eos_token"]);
   }
-  for (const std::string_view ending : tokenizer.markup().turn_endings) {
-    if (const std::optional<Token> token = tokenizer.find(ending)) tokens.push_back(*token);
+  std::ranges::for_each(tokenizer.markup().turn_endings, add);
+  try {
+    const std::optional<ChatTemplate> known = readable_template();
+    if (known) std::ranges::copy(turn_endings(*known, tokenizer), std::back_inserter(tokens));
+  } catch (const Error&) {
+    return tokens;  // the template refuses even a plain exchange
   }
   return tokens;
 }
@@ -156,6 +191,7 @@ std::vector<Token> ModelFiles::stop_tokens(const Tokenizer& tokenizer) {
 std::filesystem::path ModelFiles::pull(const Graph& graph) {
   if (!gguf_) {
     required("tokenizer.json");
+    const TokenizerConfig beside(*repository_);
     chat_template();
     generation_config();
   }

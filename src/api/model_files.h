@@ -42,8 +42,10 @@ class ModelFiles {
   // Nothing if the model has no such file.
   std::optional<Json> json(const std::string& file);
 
-  // The contents of generation_config.json, or their like.
+  // The contents of generation_config.json, or their like. A chat model that has none gets its
+  // makers' settings.
   Config generation_config();
+  // The ends that its configs and its tokenizer name, and the token that closes a turn.
   std::vector<Token> stop_tokens(const Tokenizer& tokenizer);
 
   // Brings every file that running the graph would read. Returns the folder or the GGUF file.
@@ -53,6 +55,7 @@ class ModelFiles {
   const Tensors& tensors();
   void check_against_tensors(const Graph& graph);
   bool is_bare_shape();
+  std::optional<ChatTemplate> readable_template();
   std::filesystem::path required(const std::string& file);
   std::vector<std::string> files_to_fetch(const Graph& graph);
 

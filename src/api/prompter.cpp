@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "api/droppable.h"
-#include "api/sampling_defaults.h"
+#include "api/generation_defaults.h"
 #include "base/error.h"
 #include "base/strings.h"
 #include "text/chat/conversation.h"
@@ -25,6 +25,9 @@ Prompter::Prompter(ModelFiles& files, const SizedModel& model, bool context_was_
       tokenizer_(files.tokenizer()),
       generation_config_(files.generation_config()),
       stop_tokens_(files.stop_tokens(tokenizer_)) {
+  // What no request could use is refused before the weights are loaded.
+  Request trial;
+  apply_generation_settings({.temperature = 0}, generation_config_, trial);
   if (model.segments() && model.segments()->window() + 1 >= context()) {
     fail("A segment takes {} tokens, which leaves no room for an answer. Raise --context.",
          with_commas(model.segments()->window()));
@@ -58,7 +61,7 @@ void Prompter::check_thinking(const AnswerOptions& options) const {
 Request Prompter::text_request(const MarkedText& prompt, const AnswerOptions& options,
                                std::string_view question) const {
   check_thinking(options);
-  Request request = token_request(tokenizer_.encode(prompt, true), options);
+  Request request = token_request(tokens_of(prompt, true), options);
   request.starts_text = prompt.text.empty();
   if (may_drop(request)) {
     Droppable droppable(tokenizer_, prompt.text, request.prompt);
@@ -69,8 +72,7 @@ Request Prompter::text_request(const MarkedText& prompt, const AnswerOptions& op
   return request;
 }
 
-Request Prompter::chat_request(Json variables, ReplyShape& shape, const AnswerOptions& options,
-                               std::string_view question) {
+MarkedText Prompter::chat_prompt(Json& variables, ReplyShape& shape, const AnswerOptions& options) {
   if (!chat_template())
     fail(
         "{} has no chat template. Give it text to continue, with --raw, with generate() or at "
@@ -79,11 +81,7 @@ Request Prompter::chat_request(Json variables, ReplyShape& shape, const AnswerOp
   if (!shape.tools.empty()) shape.format = tool_format();
   const bool thinks = options.think.value_or(true) && options.thinking_budget != 0;
   if (options.think || options.thinking_budget) variables["enable_thinking"] = thinks;
-  // A template may need these put into the user's message.
-  std::vector<std::string> system_texts;
-  for (const Json& message : variables.at("messages")) {
-    if (message.at("role") == "system") system_texts.push_back(message.at("content"));
-  }
+
   const Markup& markup = *(shape.markup = &tokenizer_.markup());
   adapt_conversation(markup, variables);
   MarkedText prompt = render_conversation(*chat_template(), variables);
@@ -98,8 +96,20 @@ Request Prompter::chat_request(Json variables, ReplyShape& shape, const AnswerOp
   } else if (shape.tools.empty()) {
     prompt.text += markup.answer_header;
   }
-  Request request = token_request(tokenizer_.encode(prompt, false), options);
+  return prompt;
+}
+
+Request Prompter::chat_request(Json variables, ReplyShape& shape, const AnswerOptions& options,
+                               std::string_view question) {
+  // A template may need these put into the user's message.
+  std::vector<std::string> system_texts;
+  for (const Json& message : variables.at("messages")) {
+    if (message.at("role") == "system") system_texts.push_back(message.at("content"));
+  }
+  const MarkedText prompt = chat_prompt(variables, shape, options);
+  Request request = token_request(tokens_of(prompt, false), options);
   request.is_turn = true;
+  request.has_tools = !shape.tools.empty();
   if (may_drop(request)) {
     Droppable droppable(tokenizer_, prompt.text, request.prompt);
     droppable.keep_instructions(*chat_template(), variables);
@@ -124,9 +134,16 @@ void Prompter::constrain(Request& request, const ReplyShape& shape) {
   }
 }
 
-void Prompter::check_length(size_t prompt_tokens) const {
-  if (prompt_tokens == 0) fail("The prompt is empty. Give the model some text.");
-  if (prompt_tokens < context()) return;
+std::vector<Token> Prompter::tokens_of(const MarkedText& prompt, bool add_special) const {
+  // A prompt that is a little too long is counted to its end, so that the user knows what to cut.
+  constexpr size_t counted_beyond = 65536;
+  const size_t limit = model_.segments() ? SIZE_MAX : context() + counted_beyond;
+  std::optional<std::vector<Token>> tokens = tokenizer_.encode(prompt, add_special, limit);
+  if (!tokens) refuse_length(limit, false);
+  return std::move(*tokens);
+}
+
+void Prompter::refuse_length(size_t prompt_tokens, bool is_exact) const {
   const Graph& graph = model_.graph();
   const char* remedy =
       prompt_tokens >= graph.trained_context
@@ -138,23 +155,22 @@ void Prompter::check_length(size_t prompt_tokens) const {
       : context_was_given_ ? "Raise --context, or shorten it"
                            : "That is all that fits in memory: try --kv q8_0, a smaller --quant or "
                              "a higher --memory-limit";
-  throw PromptTooLong(
-      fmt::format("The prompt has {} tokens, but the context holds {}, answer included. {}.",
-                  with_commas(prompt_tokens), with_commas(context()), remedy),
-      prompt_tokens);
+  throw PromptTooLong(fmt::format(
+      "The prompt has {}{} tokens, but the context holds {}, answer included. {}.",
+      is_exact ? "" : "more than ", with_commas(prompt_tokens), with_commas(context()), remedy));
 }
 
 Request Prompter::token_request(std::vector<Token> prompt, const AnswerOptions& options) const {
   const size_t held =
       std::min(prompt.size(), model_.segments() ? model_.segments()->window() : SIZE_MAX);
-  check_length(held);
+  if (held == 0) fail("The prompt is empty. Give the model some text.");
+  if (held >= context()) refuse_length(held, true);
   model_.check_tokens(prompt);
   if (options.max_tokens == 0) fail("--max-tokens must be at least 1.");
   Request request{.max_tokens = std::min(options.max_tokens.value_or(context()),
                                          context() - held - (model_.segments() ? 1 : 0)),
-                  .sampling = sampling_for(options, generation_config_),
-                  .stop_tokens = stop_tokens_,
-                  .stop_strings = options.stop};
+                  .stop_tokens = stop_tokens_};
+  apply_generation_settings(options, generation_config_, request);
   request.prompt = std::move(prompt);
   request.prefill = model_.prefill(options);
   if (tokenizer_.has_thinking()) {

@@ -39,13 +39,17 @@ class Prompter {
   Request chat_request(Json variables, ReplyShape& shape, const AnswerOptions& options,
                        std::string_view question = {});
 
+  // The text of that request, however long. `variables` is left as it was rendered.
+  MarkedText chat_prompt(Json& variables, ReplyShape& shape, const AnswerOptions& options);
+
   // Keeps the request's answer within the shape.
   void constrain(Request& request, const ReplyShape& shape);
 
  private:
   const std::optional<ChatTemplate>& chat_template();
   ToolFormat tool_format() const;
-  void check_length(size_t prompt_tokens) const;
+  std::vector<Token> tokens_of(const MarkedText& prompt, bool add_special) const;
+  [[noreturn]] void refuse_length(size_t prompt_tokens, bool is_exact) const;
 
   ModelFiles& files_;
   const SizedModel& model_;

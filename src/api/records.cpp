@@ -40,6 +40,7 @@ Json record_of(const Answer& answer) {
       {"prompt_tokens", answer.prompt_tokens},
       {"cached_tokens", answer.cached_tokens},
       {"finish_reason", name_of(answer.finish_reason)},
+      {"looped", answer.looped},
       {"ttft_ms", answer.ttft_ms},
       {"decode_tokens_per_s", answer.decode_tokens_per_s},
       {"prefill", {{"mode", answer.was_sparse ? "sparse" : "dense"}, {"kept", answer.kept}}},

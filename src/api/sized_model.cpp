@@ -72,6 +72,9 @@ Room SizedModel::room(uint64_t draft_bytes) {
 void SizedModel::finish_sizing(const ModelOptions& options, size_t sequences) {
   on_load_ = options.on_load;
   if (accelerator_) accelerator_->limit_pages(sizing_.executor, sequences);
+  // A design's pages are not the host's to release.
+  if (accelerator_)
+    std::tie(sizing_.idle_pages, sizing_.headroom) = std::pair(sizing_.executor.pages, 0);
   prefill();
   if (!accelerator_ || !offload_) return;
   graph_.answers_elsewhere = offload_->pays(sizing_.context, sequences);

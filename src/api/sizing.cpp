@@ -67,6 +67,7 @@ struct Fit {
   Sizing sizing;
   size_t affordable_pages;
   PageLayout layout;
+  uint64_t bound;  // bytes, for everything
 };
 
 struct Bound {
@@ -91,9 +92,10 @@ Bound bound_of(const ModelOptions& options, const Room& room) {
           "set --memory-limit higher"};
 }
 
-// For `sequences` whole contexts, and steps in which `outputs` rows want logits.
+// For `sequences` whole contexts, and steps in which `outputs` rows want logits. A default context
+// leaves `spared`, a share of the memory that the model itself does not take.
 Fit fit(const Graph& graph, const ModelOptions& options, size_t sequences, size_t outputs,
-        const Room& bounds) {
+        const Room& bounds, double spared = 0) {
   const uint64_t draft_bytes = bounds.on_gpu ? 0 : bounds.draft_bytes;
   const size_t chunk =
       options.chunk.value_or(bounds.on_gpu ? gpu_chunk : plan::default_chunk(graph));
@@ -111,7 +113,9 @@ Fit fit(const Graph& graph, const ModelOptions& options, size_t sequences, size_
   const Bound bound = bound_of(options, bounds);
   const uint64_t whole = bound.bytes;
   const uint64_t limit = whole - std::min(whole, draft_bytes);
-  const size_t context = needs.largest_context(limit, wanted);
+  const uint64_t left = limit - std::min(limit, needs.reserved(1).total());
+  const uint64_t for_context = limit - (options.context ? 0 : static_cast<uint64_t>(spared * left));
+  const size_t context = needs.largest_context(for_context, wanted);
 
   const std::string_view memory = bounds.ranks ? "memory on each rank" : "memory";
   std::string room = bound.reason;
@@ -134,8 +138,11 @@ Fit fit(const Graph& graph, const ModelOptions& options, size_t sequences, size_
             : ", or --kv q8_0 for a smaller cache");
   }
   // Without a limit, a few megabytes are lost in how much happens to be available.
-  if (context < wanted && (options.draft || options.memory_limit) && options.on_note) {
-    if (const size_t plain = needs_at(kv, outputs).largest_context(whole, wanted); plain > context)
+  if (context < wanted && (options.draft || (options.speculate && options.memory_limit)) &&
+      options.on_note) {
+    if (const size_t plain =
+            needs_at(kv, outputs).largest_context(for_context + draft_bytes, wanted);
+        plain > context)
       options.on_note(fmt::format("{} takes memory that lowers the context from {} to {} tokens.",
                                   options.draft ? "--draft" : "--speculate", with_commas(plain),
                                   with_commas(context)));
@@ -147,10 +154,18 @@ Fit fit(const Graph& graph, const ModelOptions& options, size_t sequences, size_
   }
   const ExecutorSettings settings{kv, needs.pages(context), needs.max_rows(context),
                                   options.threads.value_or(usable_cores())};
-  return {{settings, context}, needs.affordable_pages(limit, context), needs.layout()};
+  return {{settings, context}, needs.affordable_pages(limit, context), needs.layout(), whole};
 }
 
 }  // namespace
+
+// Enough for the largest body where that leaves the pool something, and else a quarter. The least
+// comes out of what a plan allows for a large tokenizer.
+uint64_t request_bytes_within(uint64_t spare_bytes) {
+  constexpr uint64_t mib = 1 << 20;
+  return std::max(
+      {8 * mib, std::min(256 * mib, spare_bytes / 4 * 3), std::min(1024 * mib, spare_bytes / 4)});
+}
 
 Sizing size_for(const Graph& graph, const ModelOptions& options, size_t sequences,
                 const Room& room) {
@@ -163,22 +178,42 @@ Sizing size_for(const Graph& graph, ModelOptions options, const Sharing& sharing
   if (tokens && options.context > tokens)
     fail("--context is larger than --cache-tokens, which must hold at least one request.");
   if (!options.context && tokens && tokens < graph.trained_context) options.context = tokens;
-  auto [sizing, affordable, layout] = fit(graph, options, 1, sharing.parallel, room);
+  // Requests need memory beside the pool, and without a limit so do other programs.
+  const double spared = room.on_gpu ? 0 : options.memory_limit ? 0.125 : 0.25;
+  auto [sizing, affordable, layout, bound] = fit(graph, options, 1, sharing.parallel, room, spared);
   const size_t a_block = pages_a_block(graph);
   const size_t states = sharing.parallel * (graph.layers.size() - a_block) * layout.state_pages;
   size_t pages =
       states + a_block * (tokens ? ceil_div(*tokens, page_slots)
                                  : sharing.parallel * ceil_div(sizing.context, page_slots));
-  // Any request may ask for sparse prefill.
-  if (!tokens) {
-    pages = std::min(pages + staging_pages(layout, sizing.context),
-                     options.memory_limit ? affordable : affordable / 2);
-  }
-  if (pages > affordable) {
+  if (tokens && pages > affordable) {
     fail("--cache-tokens {} does not fit in memory. The most that fits is {}.", *tokens,
          (affordable - std::min(affordable, states)) / a_block * page_slots);
   }
-  sizing.executor.pages = std::max(sizing.executor.pages, pages);
+  const size_t needed = std::max(sizing.executor.pages, tokens ? pages : 0);
+  const uint64_t spare = (affordable - std::min(affordable, needed)) * layout.bytes;
+  sizing.request_bytes = request_bytes_within(room.on_gpu            ? available_memory() / 2
+                                              : options.memory_limit ? spare
+                                                                     : spare / 2);
+  const size_t for_requests =
+      room.on_gpu ? 0 : std::min(affordable, ceil_div(sizing.request_bytes, layout.bytes));
+  // Any request may ask for sparse prefill.
+  if (!tokens) {
+    pages = std::min(pages + staging_pages(layout, sizing.context),
+                     options.memory_limit ? affordable - for_requests : affordable / 2);
+  }
+  sizing.idle_pages = sizing.executor.pages = std::max(needed, pages);
+  if (room.on_gpu) return sizing;
+
+  sizing.most_resident = bound;
+  sizing.headroom = available_memory() / 8;
+  if (tokens || options.memory_limit) return sizing;
+  // A model that by itself takes about half, or more, still gets a small prefix cache.
+  const uint64_t left = affordable * layout.bytes;
+  const uint64_t within_half =
+      left - std::min(left, bound / 2 + sizing.request_bytes / recent_indices_share);
+  sizing.idle_pages =
+      std::min<size_t>(sizing.idle_pages, std::max(within_half, left / 8) / layout.bytes);
   return sizing;
 }
 

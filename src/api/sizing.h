@@ -19,6 +19,11 @@ Format kv_format(const std::string& name);
 struct Sizing {
   ExecutorSettings executor;
   size_t context;
+  // The rest are a server's.
+  size_t idle_pages = 0;       // that the prefix cache may keep between requests
+  uint64_t headroom = 0;       // with less of the system's memory available, it gives them up
+  uint64_t request_bytes = 0;  // for requests' bodies, documents and replies, and for encoders
+  uint64_t most_resident = UINT64_MAX;
 };
 
 // What bounds a model's memory, beside --memory-limit.
@@ -39,6 +44,12 @@ struct Room {
 Sizing size_for(const Graph& graph, const ModelOptions& options, size_t sequences = 1,
                 const Room& room = {});
 
+// Of a server's memory for requests, one part in so many keeps the indices of attached documents.
+constexpr uint64_t recent_indices_share = 8;
+
+// What a server gives to requests, of the memory that a whole context leaves.
+uint64_t request_bytes_within(uint64_t spare_bytes);
+
 // Requests that run at once, from one pool of pages.
 struct Sharing {
   size_t parallel = 16;
@@ -46,7 +57,8 @@ struct Sharing {
 };
 
 // The pool holds at least one whole context. By default it has room for one for each request,
-// within the memory limit or else half of the memory that is left.
+// within the memory limit or else half of the memory that is left. With no limit, an idle server
+// keeps to half of the memory that was available.
 Sizing size_for(const Graph& graph, ModelOptions options, const Sharing& sharing, const Room& room);
 
 }  // namespace sluice

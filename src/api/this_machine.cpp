@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <cstring>
 #include <ctime>
 #include <nlohmann/json.hpp>
 
@@ -11,6 +12,7 @@
 #include "base/file.h"
 #include "base/machine.h"
 #include "base/stopwatch.h"
+#include "base/temporary.h"
 #include "cpu/cpu_executor.h"
 #include "cpu/isa.h"
 #include "plan/devices.h"
@@ -87,9 +89,9 @@ Calibration calibrate_this_machine(const ModelOptions& options,
     fail("Calibration needs {} of memory, but only {} is available. Close other programs.",
          human_bytes(calibration_bytes), human_bytes(memory));
   }
-  const fs::path draft = fmt::format("{}.{}", path.string(), getpid());
+  Temporary draft(fmt::format("{}.{}", path.string(), getpid()));
   plan::Hardware hardware = guess(threads);
-  hardware.storage = storage_read_rate(draft);
+  hardware.storage = storage_read_rate(draft.path());
   const Stopwatch watch;
   const std::clock_t start = std::clock();
   hardware = calibrate(hardware, {.threads = threads, .on_progress = on_progress},
@@ -108,8 +110,9 @@ Calibration calibrate_this_machine(const ModelOptions& options,
                   "this. Run `sluice calibrate` again when it is idle.";
   hardware.sources = {fmt::format("Measured by `sluice calibrate` on {:%F}, but for the watts.",
                                   fmt::gmtime(std::time(nullptr)))};
-  write_file(draft, to_json(hardware).dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
-  fs::rename(draft, path);
+  write_file(draft.path(),
+             to_json(hardware).dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
+  if (!draft.keep_as(path)) fail("Cannot write {}: {}.", path.string(), std::strerror(errno));
   return {hardware, path};
 }
 

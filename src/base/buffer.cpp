@@ -6,6 +6,7 @@
 #include <new>
 
 #include "base/error.h"
+#include "base/sizes.h"
 
 namespace sluice {
 namespace {
@@ -30,6 +31,14 @@ std::byte* allocate(size_t size) {
 }  // namespace
 
 Buffer::Buffer(size_t size) : bytes_(allocate(size), Release{size}) {}
+
+// The system would fill a part of a huge page in again.
+void Buffer::release_from(size_t offset) {
+  const auto start = reinterpret_cast<uintptr_t>(data());
+  const size_t first = ceil_div(start + offset, huge_page_bytes) * huge_page_bytes - start;
+  if (size() >= huge_page_bytes && first < size())
+    madvise(data() + first, size() - first, MADV_DONTNEED);
+}
 
 void Buffer::Release::operator()(std::byte* bytes) const {
   if (size < huge_page_bytes) {

@@ -21,6 +21,9 @@ class Buffer {
     if (size > this->size()) *this = Buffer(size);
   }
 
+  // Gives the system back the huge pages that lie wholly after `offset`. Their contents are lost.
+  void release_from(size_t offset);
+
  private:
   struct Release {
     size_t size;

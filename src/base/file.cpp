@@ -11,13 +11,14 @@
 #include <fstream>
 #include <memory>
 
+#include "base/descriptor.h"
 #include "base/error.h"
 
 namespace sluice {
 namespace {
 
 [[noreturn]] void fail_to_read(const std::filesystem::path& path) {
-  fail("Cannot read {}: {}.", path.string(), std::strerror(errno));
+  throw Unreadable(fmt::format("Cannot read {}: {}.", path.string(), std::strerror(errno)));
 }
 
 }  // namespace
@@ -74,6 +75,16 @@ std::string read_file(const std::filesystem::path& path, size_t limit) {
 void write_file(const std::filesystem::path& path, std::string_view text, std::ios::openmode mode) {
   if (!(std::ofstream(path, std::ios::binary | mode) << text << std::flush))
     fail("Cannot write {}: {}.", path.string(), std::strerror(errno));
+}
+
+void write_private_file(const std::filesystem::path& path, std::string_view text,
+                        std::ios::openmode mode) {
+  // A terminal or a pipe is left as it is.
+  if (std::error_code ignored; !std::filesystem::is_other(path, ignored)) {
+    const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
+    fchmod(file.get(), 0600);
+  }
+  write_file(path, text, mode);
 }
 
 }  // namespace sluice

@@ -7,7 +7,15 @@
 #include <span>
 #include <string>
 
+#include "sluice/error.h"
+
 namespace sluice {
+
+// The system would not give a file, which may well be sound.
+class Unreadable : public Error {
+ public:
+  using Error::Error;
+};
 
 // A regular file that is open for reading. Reads may come from several threads at once.
 // Weights are read, not mapped: they are repacked anyway, and a mapped file that shrinks or sits
@@ -37,5 +45,8 @@ std::string read_file(const std::filesystem::path& path, size_t limit);
 
 void write_file(const std::filesystem::path& path, std::string_view text,
                 std::ios::openmode mode = std::ios::trunc);
+// The same for what may hold a user's text, so that only its owner can read it.
+void write_private_file(const std::filesystem::path& path, std::string_view text,
+                        std::ios::openmode mode = std::ios::trunc);
 
 }  // namespace sluice

@@ -140,6 +140,10 @@ std::filesystem::path cache_folder() {
   return home && *home ? std::filesystem::path(home) / ".cache" / "sluice" : "";
 }
 
+uint64_t resident_bytes() {
+  return kernel_field<uint64_t>("/proc/self/status", "VmRSS:").value_or(0) * 1024;
+}
+
 // getrusage() would also count what the parent process held before it started us.
 uint64_t peak_resident_bytes() {
   return kernel_field<uint64_t>("/proc/self/status", "VmHWM:").value_or(0) * 1024;

@@ -19,6 +19,7 @@ uint64_t available_memory(const std::filesystem::path& root = "/");
 // Bytes a second, from a file of 32 MiB that it writes at `scratch` and removes.
 double storage_read_rate(const std::filesystem::path& scratch);
 
+uint64_t resident_bytes();
 uint64_t peak_resident_bytes();
 
 // Where Sluice keeps what it can make again. Empty if the user has no home.

@@ -7,15 +7,16 @@
 
 namespace sluice {
 
-ScratchFolder::ScratchFolder() {
+namespace {
+
+std::string new_folder() {
   std::string name = std::filesystem::temp_directory_path() / "sluice-XXXXXX";
   if (!mkdtemp(name.data())) fail("Cannot make the folder {}: {}.", name, std::strerror(errno));
-  path_ = name;
+  return name;
 }
 
-ScratchFolder::~ScratchFolder() {
-  std::error_code ignored;
-  std::filesystem::remove_all(path_, ignored);
-}
+}  // namespace
+
+ScratchFolder::ScratchFolder() : Temporary(new_folder()) {}
 
 }  // namespace sluice

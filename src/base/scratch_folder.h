@@ -1,21 +1,13 @@
 #pragma once
 
-#include <filesystem>
+#include "base/temporary.h"
 
 namespace sluice {
 
-// A new temporary folder, which is removed with all that is in it.
-class ScratchFolder {
+// A new temporary folder, which only the user can read.
+class ScratchFolder : public Temporary {
  public:
   ScratchFolder();
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder();
-
-  const std::filesystem::path& path() const { return path_; }
-
- private:
-  std::filesystem::path path_;
 };
 
 }  // namespace sluice

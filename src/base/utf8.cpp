@@ -53,6 +53,22 @@ std::string whole_characters(std::string_view bytes) {
   return text;
 }
 
+std::string printable(std::string_view text, bool keeps_lines) {
+  std::string shown;
+  while (!text.empty()) {
+    const char32_t code = take_character(text);
+    const bool is_control = code < ' ' || (code >= 0x7F && code <= 0x9F);
+    const bool reorders = (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
+    if (keeps_lines && code == '\r') continue;
+    if (reorders || (is_control && !(keeps_lines && (code == '\n' || code == '\t')))) {
+      shown += fmt::format("\\u{:04x}", static_cast<uint32_t>(code));
+    } else {
+      append_character(shown, code);
+    }
+  }
+  return shown;
+}
+
 void append_character(std::string& text, char32_t code) {
   std::array<utf8proc_uint8_t, 4> bytes{};
   text.append(bytes.begin(),

@@ -24,6 +24,10 @@ char32_t take_character(std::string_view& text);
 // With U+FFFD for each byte that is not UTF-8.
 std::string whole_characters(std::string_view bytes);
 
+// With an escape such as \u202e for each character that would command a terminal or turn the text
+// around. Unless `keeps_lines`, also for each new line and tab.
+std::string printable(std::string_view text, bool keeps_lines = false);
+
 void append_character(std::string& text, char32_t code);
 
 }  // namespace sluice

@@ -39,7 +39,7 @@ Attachments::Attachments(const Arguments& arguments) {
         fail("There is no file or folder {}. Check its name.", path);
     }
   } else {
-    documents_ = open_documents(arguments.files, skip_teller(note));
+    documents_ = open_documents(arguments.files, skip_teller(note), WorkReporter());
     for (const Document& document : documents_) {
       // With no prompt either, that is an error.
       if (document.text.empty() && !document.is_titled && arguments.text)
@@ -63,10 +63,11 @@ std::vector<Message> opening(const Arguments& arguments) {
   return {};
 }
 
-Answer stream(Generator& generator, Approach approach, const Arguments& arguments) {
+Answer stream(Generator& generator, Approach approach, const Arguments& arguments,
+              InterruptGuard::Patience patience) {
   if (!approach.note.empty()) note(std::exchange(approach.note, {}));
   generator.load(approach);
-  const InterruptGuard guard;
+  const InterruptGuard guard(patience);
   AnswerOptions options = arguments.answer;
   if (!arguments.json) options.on_text = print;
   bool has_warned = false;
@@ -86,6 +87,11 @@ Answer stream(Generator& generator, Approach approach, const Arguments& argument
   Answer answer = generator.answer(std::move(approach), options, watcher);
   if (!arguments.json && !answer.text.ends_with('\n')) print("\n");
   if (!arguments.json) print_sources(answer);
+  if (answer.looped) {
+    note(
+        "The answer ends here because the model had fallen into an exact loop. Try a higher "
+        "--temperature or a --repetition-penalty, or set --max-tokens to let it run.");
+  }
   if (answer.was_sparse && !arguments.json) {
     note(fmt::format("Sparse prefill: {} of the prompt's {} tokens reached the last layer.",
                      with_commas(answer.kept.back()), with_commas(answer.prompt_tokens)));
@@ -127,7 +133,8 @@ Answer answer_once(const Arguments& arguments, Profile* profile) {
                             : Dialogue(prompter, text, arguments.answer);
   attachments.attach_to(dialogue);
   Methods& methods = generator.methods();
-  Answer answer = stream(generator, methods.approach(dialogue, methods.usual()), arguments);
+  Answer answer = stream(generator, methods.approach(dialogue, methods.usual()), arguments,
+                         InterruptGuard::Patience::brief);
   if (profile) profile->finish();
   if (filled_context(generator, answer)) {
     note(fmt::format("The answer ends here because it fills the context of {} tokens (--context).",

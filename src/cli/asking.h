@@ -2,6 +2,7 @@
 
 #include "api/generator.h"
 #include "cli/commands.h"
+#include "cli/terminal.h"
 
 // What `run` and `profile` share.
 namespace sluice::cli {
@@ -24,7 +25,8 @@ class Attachments {
 std::vector<Message> opening(const Arguments& arguments);
 
 // Prints the answer as it comes, until it ends or Ctrl-C is pressed, and then its sources.
-Answer stream(Generator& generator, Approach approach, const Arguments& arguments);
+Answer stream(Generator& generator, Approach approach, const Arguments& arguments,
+              InterruptGuard::Patience patience);
 
 bool filled_context(const Generator& generator, const Answer& answer);
 

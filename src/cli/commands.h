@@ -51,6 +51,7 @@ struct Arguments {
   std::vector<std::string> files;
   std::optional<std::string> system;
   bool raw = false;
+  bool prunes = false;
   AnswerOptions answer;
 
   std::optional<std::string> messages_file;

@@ -4,6 +4,7 @@
 #include "api/planner.h"
 #include "base/strings.h"
 #include "cli/flags.h"
+#include "cli/version.h"
 #include "dataflow/printer.h"
 #include "models/quantisation.h"
 #include "parallel/columns.h"
@@ -27,7 +28,7 @@ void answer_flags(Flags& flags, Arguments& arguments) {
       ->excludes(flags.flag("--raw", arguments.raw, "Continue the text, with no chat template"));
   flags.think_flag();
   flags.number<size_t>("--max-tokens", answer.max_tokens, 1, std::numeric_limits<int64_t>::max(),
-                       "Default: until the model stops or the context is full");
+                       "Default: until the model stops, falls into a loop or fills the context");
   flags.number<double>("--temperature", answer.temperature, 0, 100,
                        "0 is greedy; sampling defaults are the model's");
   flags.number<size_t>("--top-k", answer.top_k, 0, max_context,
@@ -75,6 +76,7 @@ void declare_index(CLI::App& app, Arguments& arguments) {
       ->expected(-1)
       ->allow_extra_args();
   flags.path("--out", arguments.out, "The index")->required();
+  flags.flag("--prune", arguments.prunes, "Also remove the files of folders that are absent");
   flags.method_flag({"bm25", "hybrid"},
                     "hybrid stores embeddings too, and bm25 drops them (default: as before)");
   flags.encoder_flags(false);
@@ -102,8 +104,8 @@ void declare_serve(CLI::App& app, Arguments& arguments) {
   flags.value("--host", "ADDRESS", "Default 127.0.0.1; 0.0.0.0 lets other machines in",
               [&server](const std::string& given) { server.host = given; });
   flags.number<uint16_t>("--port", server.port, 0, 65535, "Default 8080; 0 takes any that is free");
-  flags.text("--api-key", server.access.api_key,
-             "Clients must send this (default: SLUICE_API_KEY, which `ps` does not show)");
+  flags.list("--api-key", "KEY", server.access.api_keys,
+             "Clients must send this; repeatable, with a cache for each (default: SLUICE_API_KEY)");
   flags.list("--allow-host", "NAME", server.access.hosts,
              "Also answer to this name, as behind a proxy; repeatable");
   flags.list("--cors", "ORIGIN", server.access.origins,
@@ -329,7 +331,7 @@ void declare_eval(CLI::App& app, Arguments& arguments) {
 void declare_commands(CLI::App& app, Arguments& arguments) {
   app.name("sluice");
   app.description("Runs language models over long inputs, on the hardware that you own.");
-  app.set_version_flag("--version", "sluice " SLUICE_VERSION);
+  app.set_version_flag("--version", fmt::format("sluice {}", version()));
   app.require_subcommand(0, 1);
   app.footer("Example:\n  sluice run " + example_model + " \"Why is the sky blue?\"");
   for (const auto declare : {declare_run, declare_serve, declare_index, declare_search,

@@ -171,7 +171,7 @@ int eval_ruler(const Arguments& arguments) {
     print_table(table_of_settings(outcome));
   }
   if (arguments.report)
-    write_file(*arguments.report, ruler::report(outcome, run.tokenizer(), title));
+    write_private_file(*arguments.report, ruler::report(outcome, run.tokenizer(), title));
   return 0;
 }
 

@@ -230,8 +230,10 @@ class Flags {
     CLI::Option* folder =
         value("--cache-dir", "PATH", "Keep what has been read of prompts here, for later processes",
               [&options](const std::string& given) { options.cache_dir = given; });
-    size("--cache-size", options.cache_size, "The most that --cache-dir may hold (default 8GiB)")
-        ->needs(folder);
+    size("--cache-size", options.cache_size,
+         "Set the most that --cache-dir may hold, which it remembers (at first 8GiB)")
+        ->needs(folder)
+        ->each([&options](const std::string&) { options.sets_cache_size = true; });
   }
 
   void speculation_flags() {

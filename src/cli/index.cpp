@@ -2,6 +2,7 @@
 
 #include "api/library.h"
 #include "base/error.h"
+#include "base/utf8.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"
 
@@ -19,21 +20,24 @@ int make_index(const Arguments& arguments) {
                             skipped.push_back({{"path", path}, {"reason", reason}});
                           },
                       .on_progress = WorkReporter(),
-                      .on_note = note});
+                      .on_note = note,
+                      .prunes = arguments.prunes});
   if (arguments.json) {
     print_json({{"files", summary.files},
                 {"passages", summary.passages},
                 {"added", summary.added},
                 {"changed", summary.changed},
                 {"removed", summary.removed},
+                {"kept", summary.kept},
                 {"skipped", skipped}});
     return 0;
   }
   print(fmt::format(
       "{}: {} passage{} of {} file{} ({} added, {} changed, {} removed, {} skipped)\n",
-      arguments.out->string(), with_commas(summary.passages), summary.passages == 1 ? "" : "s",
-      with_commas(summary.files), summary.files == 1 ? "" : "s", with_commas(summary.added),
-      with_commas(summary.changed), with_commas(summary.removed), with_commas(skipped.size())));
+      printable(arguments.out->string()), with_commas(summary.passages),
+      summary.passages == 1 ? "" : "s", with_commas(summary.files), summary.files == 1 ? "" : "s",
+      with_commas(summary.added), with_commas(summary.changed), with_commas(summary.removed),
+      with_commas(skipped.size())));
   return 0;
 }
 

@@ -70,7 +70,7 @@ std::optional<std::string> LineEditor::read_message() {
   const char* typed = el_gets(editor_, &length);
   mark_pastes(false);
   if (!typed) {
-    note(guard.interrupted() ? "\nPress Ctrl-D or type /exit to leave." : "");
+    note_lines(guard.interrupted() ? "\nPress Ctrl-D or type /exit to leave." : "");
     return guard.interrupted() ? std::optional<std::string>("") : std::nullopt;
   }
   std::string message = typed;

@@ -1,5 +1,6 @@
 #include <csignal>
 
+#include "base/temporary.h"
 #include "cli/ranks.h"
 #include "cli/terminal.h"
 
@@ -8,6 +9,7 @@ int main(int argc, char** argv) {
   // A closed pipe or a full quota is then an error from write(), and not a signal.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  sluice::remove_temporaries_on_signals();
   try {
     Arguments arguments = parse_arguments(argc, argv);
     arguments.options.on_note = note;

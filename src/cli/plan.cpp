@@ -183,7 +183,7 @@ class Survey {
     lines.insert(lines.end(), notes_.begin(), notes_.end());
     if (lines.empty()) return;
     const std::string text = fmt::format("{}", fmt::join(lines, "\n"));
-    arguments_.plan.csv ? note(text) : print("\n" + text + "\n");
+    arguments_.plan.csv ? note_lines(text) : print("\n" + text + "\n");
   }
 
   const Arguments& arguments_;

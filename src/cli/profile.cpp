@@ -60,11 +60,12 @@ int profile(const Arguments& arguments) {
                      with_commas(Profile::max_spans)));
   if (arguments.trace) write_file(*arguments.trace, trace_of(profile));
   if (arguments.report) {
-    write_file(*arguments.report,
-               report_of(profile,
-                         fmt::format("Profile of {}{}, --memory {}", arguments.model,
-                                     arguments.options.random_weights ? " with random weights" : "",
-                                     arguments.options.memory)));
+    write_private_file(
+        *arguments.report,
+        report_of(profile,
+                  fmt::format("Profile of {}{}, --memory {}", arguments.model,
+                              arguments.options.random_weights ? " with random weights" : "",
+                              arguments.options.memory)));
   }
   return 0;
 }

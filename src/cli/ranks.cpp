@@ -5,6 +5,7 @@
 #include "api/rank_place.h"
 #include "api/team.h"
 #include "cli/terminal.h"
+#include "cli/version.h"
 
 namespace sluice::cli {
 namespace {
@@ -30,7 +31,7 @@ int run_on_ranks(Arguments arguments) {
     throw UsageError(fmt::format(
         "Only run, serve and bench work across ranks. Start `sluice {}` without mpirun.", name));
   }
-  Team team(*launch, fmt::format("`sluice {}` {}", name, SLUICE_VERSION), arguments.options,
+  Team team(*launch, fmt::format("`sluice {}` {}", name, version()), arguments.options,
             report_error);
   if (!team.leads()) {
     // Rank 0 finishes the requests in hand first.

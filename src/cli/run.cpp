@@ -73,7 +73,8 @@ class Chat {
       Dialogue dialogue = dialogue_with(question);
       Approach approach = generator_.methods().approach(dialogue, generator_.methods().usual());
       if (std::exchange(last_memory_, approach.memory) == approach.memory) approach.note.clear();
-      const Answer answer = stream(generator_, std::move(approach), arguments_);
+      const Answer answer =
+          stream(generator_, std::move(approach), arguments_, InterruptGuard::Patience::any);
       if (filled_context(generator_, answer)) {
         note(fmt::format("The chat fills the context of {} tokens. Type /clear to start again.",
                          with_commas(generator_.context())));

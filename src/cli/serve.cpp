@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cstdlib>
+#include <sstream>
 
 #include "cli/commands.h"
 
@@ -7,12 +8,17 @@ namespace sluice::cli {
 
 int serve(const Arguments& arguments) {
   server::Settings settings = arguments.server;
-  std::optional<std::string>& key = settings.access.api_key;
-  if (const char* variable = std::getenv("SLUICE_API_KEY"); variable && !key) key = variable;
-  if (key &&
-      (key->empty() || std::ranges::any_of(*key, [](uint8_t c) { return c <= ' ' || c > '~'; })))
-    throw UsageError(
-        "--api-key or SLUICE_API_KEY must be printable ASCII, not empty and with no space.");
+  std::vector<std::string>& keys = settings.access.api_keys;
+  if (const char* variable = std::getenv("SLUICE_API_KEY"); variable && keys.empty()) {
+    std::istringstream words(variable);
+    for (std::string word; words >> word;) keys.push_back(word);
+    if (keys.empty()) keys.emplace_back();
+  }
+  for (const std::string& key : keys) {
+    if (key.empty() || std::ranges::any_of(key, [](uint8_t c) { return c <= ' ' || c > '~'; }))
+      throw UsageError(
+          "--api-key or SLUICE_API_KEY must be printable ASCII, not empty and with no space.");
+  }
   for (const std::string& origin : settings.access.origins) {
     if (origin != "*" && origin.find("://") == std::string::npos)
       throw UsageError("--cors takes an origin such as http://localhost:3000, or '*'.");

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <condition_variable>
 #include <csignal>
 #include <cstdio>
 #include <cstring>
@@ -14,6 +15,8 @@
 #include "base/error.h"
 #include "base/stopwatch.h"
 #include "base/strings.h"
+#include "base/temporary.h"
+#include "base/utf8.h"
 
 namespace sluice::cli {
 namespace {
@@ -25,10 +28,7 @@ std::recursive_mutex terminal_mutex;
 
 // Text from a model or a file must not be able to command the terminal.
 bool write_to(FILE* stream, std::string_view text) {
-  std::string shown(text);
-  if (isatty(fileno(stream))) {
-    std::erase_if(shown, [](unsigned char c) { return c < ' ' && c != '\n' && c != '\t'; });
-  }
+  const std::string shown = isatty(fileno(stream)) ? printable(text, true) : std::string(text);
   return std::fwrite(shown.data(), 1, shown.size(), stream) == shown.size() &&
          std::fflush(stream) == 0;
 }
@@ -73,7 +73,9 @@ void print_table(const std::vector<std::vector<std::string>>& table, size_t text
   print(text);
 }
 
-void note(std::string_view text) {
+void note(std::string_view text) { note_lines(printable(text)); }
+
+void note_lines(std::string_view text) {
   const std::lock_guard lock(terminal_mutex);
   wipe_bar();
   write_to(stderr, fmt::format("{}\n", text));
@@ -88,9 +90,9 @@ void show_progress(std::string_view label, uint64_t done, uint64_t total, std::s
   const double share = static_cast<double>(done) / static_cast<double>(total);
   const std::string line =
       fmt::format("[{:<{}}] {:3}% {} {}", std::string(static_cast<size_t>(share * width), '#'),
-                  width, static_cast<int>(100 * share), amount, label);
+                  width, static_cast<int>(100 * share), amount, printable(label));
   wipe_bar();
-  write_to(stderr, line.substr(0, terminal_columns() - 1));
+  write_to(stderr, line.substr(0, character_start(line, terminal_columns() - 1)));
   bar_drawn.emplace();
 }
 
@@ -106,10 +108,6 @@ void show_loading(uint64_t bytes, uint64_t total) {
 }
 
 void show_simulation(uint64_t cycles, uint64_t expected) {
-  if (interrupts > 1) {
-    note("");
-    std::_Exit(128 + SIGINT);
-  }
   // A bar would wipe the line that an answer is on, whose tokens show the progress anyway.
   if (line_is_open) return;
   static WorkReporter reporter;
@@ -142,15 +140,27 @@ void WorkReporter::operator()(std::string_view what, uint64_t done, uint64_t tot
   since_line_ = {};
 }
 
-InterruptGuard::InterruptGuard() {
+InterruptGuard::InterruptGuard(Patience patience) {
   interrupts = 0;
   struct sigaction action = {};
-  action.sa_handler = [](int) { ++interrupts; };
+  action.sa_handler = [](int) {
+    if (++interrupts > 1) end_by_signal(SIGINT);
+  };
   action.sa_flags = SA_RESTART;
-  sigaction(SIGINT, &action, nullptr);
+  sigaction(SIGINT, &action, &earlier_);
+  if (patience == Patience::any) return;
+  watchdog_ = std::jthread([](const std::stop_token& stop) {
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any never;
+    for (int ticks = 0; !stop.stop_requested(); ticks += interrupts > 0 ? 1 : 0) {
+      if (ticks == 8) end_by_signal(SIGINT);
+      never.wait_for(lock, stop, std::chrono::milliseconds(100), [] { return false; });
+    }
+  });
 }
 
-InterruptGuard::~InterruptGuard() { std::signal(SIGINT, SIG_DFL); }
+InterruptGuard::~InterruptGuard() { sigaction(SIGINT, &earlier_, nullptr); }
 
 bool InterruptGuard::interrupted() const { return interrupts > 0; }
 

@@ -44,6 +44,7 @@ class Cache {
   const PageLayout& layout() const { return layout_; }
   std::byte* page(PageId id) const;
   float* held(const HeldRow& row) const;
+  void release_pages(PageId first) { pages_.release_from(first * layout_.bytes); }
   void store(const KvShape& shape, const float* keys, const float* values, PageId id,
              size_t slot) const;
   // As HostExecutor::read_page().

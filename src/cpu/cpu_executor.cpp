@@ -73,6 +73,8 @@ class CpuExecutor final : public HostExecutor {
     std::copy_n(cache_.page(page), into.size(), into.begin());
   }
 
+  void release_pages(PageId first) override { cache_.release_pages(first); }
+
   void import_page(PageId page, std::span<const std::byte> from) override {
     std::ranges::copy(from, cache_.page(page));
     attention_.touch(page);

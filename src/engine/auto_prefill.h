@@ -9,6 +9,6 @@ namespace sluice {
 // The choice of `--prefill auto`: whether a sparse reading would clearly be the sooner, given what
 // the cache has. `empty` is a sequence with no tokens.
 bool sparse_is_sooner(const PrefixCache& cache, const RowCost& cost, const Sequence& empty,
-                      std::span<const Token> tokens, const SparsePrompt& prompt);
+                      const PrefixCache::Owner& owner, const SparsePrompt& prompt);
 
 }  // namespace sluice

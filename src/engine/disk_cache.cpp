@@ -8,9 +8,12 @@
 #include <array>
 #include <cstring>
 #include <memory>
+#include <nlohmann/json.hpp>
 #include <utility>
 
 #include "base/error.h"
+#include "base/file.h"
+#include "formats/json.h"
 
 namespace sluice {
 namespace {
@@ -19,6 +22,9 @@ namespace fs = std::filesystem;
 
 // Only this subfolder is ever listed or emptied, whatever else the user keeps beside it.
 constexpr auto subfolder = "prefixes";
+
+constexpr auto limit_file = "sluice-cache.json";
+constexpr uint64_t default_limit = uint64_t{8} << 30;
 
 struct Header {
   std::array<char, 8> magic = {'S', 'L', 'U', 'I', 'C', 'E', 'K', 'V'};
@@ -56,6 +62,26 @@ bool write(const Stream& stream, const void* from, size_t size) {
   return std::fwrite(from, size, 1, stream.get()) == 1;
 }
 
+// Nothing if the file is missing or damaged.
+std::optional<uint64_t> stored_limit(const fs::path& folder) {
+  try {
+    const Json stored = parse_json(read_file(folder / limit_file, 4096), limit_file);
+    if (stored.contains("bytes") && stored["bytes"].is_number_unsigned() && stored["bytes"] > 0)
+      return stored["bytes"].get<uint64_t>();
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+  return std::nullopt;
+}
+
+// A failure shows when a block is written, and a torn file only counts as missing.
+void store_limit(const fs::path& folder, uint64_t bytes) {
+  const std::string text =
+      Json{{"format", "sluice-cache"}, {"version", 1}, {"bytes", bytes}}.dump() + "\n";
+  if (const Stream stream = open_stream(folder / limit_file, O_WRONLY | O_CREAT | O_TRUNC, "wb"))
+    write(stream, text.data(), text.size());
+}
+
 }  // namespace
 
 void DiskCache::prepare(const fs::path& folder) {
@@ -76,19 +102,28 @@ void DiskCache::prepare(const fs::path& folder) {
 }
 
 DiskCache::DiskCache(Settings settings, Digest model, size_t layers, PageStore& store)
-    : settings_(std::move(settings)), model_(model), store_(store), page_(store.layout().bytes) {
+    : settings_(std::move(settings)),
+      limit_(settings_.limit > 0 ? settings_.limit
+                                 : stored_limit(settings_.folder).value_or(default_limit)),
+      model_(model),
+      store_(store),
+      page_(store.layout().bytes) {
   if (capacity() < layers) {
-    fail("--cache-size is {}, too small for one block of this model. Give a size such as 4GiB.",
-         human_bytes(settings_.limit));
+    fail(
+        "The cache folder's limit is {}, too small for one block of this model. Give a "
+        "--cache-size such as 4GiB.",
+        human_bytes(limit_));
   }
   prepare(settings_.folder);
+  if (settings_.limit > 0) store_limit(settings_.folder, limit_);
   trim();
 }
 
-std::vector<Digest> DiskCache::prefixes(std::span<const Token> tokens) const {
+std::vector<Digest> DiskCache::prefixes(std::span<const Token> tokens, Digest salt) const {
+  const Digest start = salt == Digest() ? model_ : model_.then(salt.high).then(salt.low);
   std::vector<Digest> digests;
   for (; tokens.size() >= page_slots; tokens = tokens.subspan(page_slots)) {
-    const Digest before = digests.empty() ? model_ : digests.back();
+    const Digest before = digests.empty() ? start : digests.back();
     digests.push_back(before.then_all(tokens.first(page_slots)));
   }
   return digests;
@@ -100,7 +135,7 @@ fs::path DiskCache::path_of(const Entry& entry) const {
 }
 
 size_t DiskCache::capacity() const {
-  return after_trimming(settings_.limit) / (page_.size() + sizeof(Header) + sizeof(Digest));
+  return after_trimming(limit_) / (page_.size() + sizeof(Header) + sizeof(Digest));
 }
 
 bool DiskCache::has(const Entry& entry) const {
@@ -161,7 +196,7 @@ void DiskCache::refresh(std::span<const Entry> entries) {
   std::error_code ignored;
   for (const Entry& entry : entries)
     fs::last_write_time(path_of(entry), time -= std::chrono::microseconds(1), ignored);
-  if (bytes_ > settings_.limit) trim();
+  if (bytes_ > limit_) trim();
 }
 
 void DiskCache::trim() {
@@ -175,11 +210,16 @@ void DiskCache::trim() {
     files.emplace_back(file->last_write_time(error), file->path(), size);
     bytes_ += size;
   }
-  if (bytes_ <= settings_.limit) return;
+  // Another process may have set a new limit. A folder that states none is taken to be within
+  // its own, with room to spare.
+  const std::optional<uint64_t> stored = stored_limit(settings_.folder);
+  limit_ = stored.value_or(settings_.limit > 0 ? limit_ : std::max(limit_, bytes_ + bytes_ / 8));
+  if (!stored) store_limit(settings_.folder, limit_);
+  if (bytes_ <= limit_) return;
 
   std::ranges::sort(files);
   for (const auto& [time, path, size] : files) {
-    if (bytes_ <= after_trimming(settings_.limit)) break;
+    if (bytes_ <= after_trimming(limit_)) break;
     fs::remove(path, error);
     bytes_ -= size;
   }

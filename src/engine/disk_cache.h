@@ -18,7 +18,7 @@ class DiskCache {
  public:
   struct Settings {
     std::filesystem::path folder;
-    uint64_t limit = 0;  // bytes
+    uint64_t limit = 0;  // bytes, which the folder then keeps as its own. 0: the one that it has
     std::function<void(std::string_view)> note;
   };
 
@@ -36,7 +36,7 @@ class DiskCache {
   DiskCache(Settings settings, Digest model, size_t layers, PageStore& store);
 
   // For each whole block of `tokens`.
-  std::vector<Digest> prefixes(std::span<const Token> tokens) const;
+  std::vector<Digest> prefixes(std::span<const Token> tokens, Digest salt = {}) const;
 
   // The pages that can be sure to stay.
   size_t capacity() const;
@@ -57,6 +57,7 @@ class DiskCache {
   void trim();
 
   Settings settings_;
+  uint64_t limit_;
   Digest model_;
   PageStore& store_;
   std::vector<std::byte> page_;

@@ -32,7 +32,7 @@ RequestId Engine::submit(Request request) {
   Generation generation(tokenizer_, request);
   // The last token is never run.
   scheduler_.add(next_id_, std::move(request.prompt), prompt_tokens + request.max_tokens - 1,
-                 request.prefill, std::move(request.given), request.glimpse);
+                 request.prefill, std::move(request.given), request.glimpse, request.cache);
   running_.emplace(
       next_id_,
       Running{prompt_tokens, std::move(generation), request.glimpse != Glimpse::none,

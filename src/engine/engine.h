@@ -43,12 +43,14 @@ class Engine {
   // Does nothing if the request has finished. Returns the text that was being held back.
   std::string cancel(RequestId id);
 
+  // It may give no event, as when it only finds that a cached file is damaged.
   std::vector<Event> step();
   bool idle() const { return running_.empty(); }
 
   // If so, a step while it is idle reads more of the prompts that `auto` has answered.
   bool has_backlog() const { return load().backlog > 0; }
   void drop_backlog() { scheduler_.drop_backlog(); }
+  void release_memory(uint64_t bytes_wanted) { scheduler_.release_memory(bytes_wanted); }
 
   Scheduler::Load load() const { return scheduler_.load(); }
 

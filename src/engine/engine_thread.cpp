@@ -2,9 +2,18 @@
 
 #include <utility>
 
+#include "base/machine.h"
+
 namespace sluice {
 
-EngineThread::EngineThread(Engine& engine) : engine_(engine), thread_([this] { run(); }) {}
+namespace {
+
+constexpr std::chrono::duration<double> between_memory_checks(0.5);
+
+}  // namespace
+
+EngineThread::EngineThread(Engine& engine, uint64_t headroom)
+    : engine_(engine), headroom_(headroom), thread_([this] { run(); }) {}
 
 EngineThread::~EngineThread() {
   {
@@ -57,10 +66,10 @@ void EngineThread::run() {
   members_.clear();
 }
 
-// Waits while there is nothing to do. False when it is time to stop.
+// Waits a while if there is nothing to do. False when it is time to stop.
 bool EngineThread::admit_arrivals() {
   std::unique_lock lock(mutex_);
-  wake_.wait(lock, [&] {
+  wake_.wait_for(lock, between_memory_checks, [&] {
     return stopping_ || !arrivals_.empty() || !members_.empty() || engine_.has_backlog();
   });
   if (stopping_) return false;
@@ -75,7 +84,10 @@ bool EngineThread::admit_arrivals() {
 // A step that fails, as for lack of memory, ends its requests and not the process.
 std::vector<Event> EngineThread::step() {
   try {
-    return engine_.step();
+    std::vector<Event> events;
+    if (!engine_.idle() || engine_.has_backlog()) events = engine_.step();
+    release_memory();
+    return events;
   } catch (const std::exception&) {
     std::vector<Event> events;
     for (const auto& [id, member] : members_) {
@@ -85,6 +97,15 @@ std::vector<Event> EngineThread::step() {
     engine_.drop_backlog();
     return events;
   }
+}
+
+void EngineThread::release_memory() {
+  uint64_t wanted = 0;
+  if (headroom_ > 0 && since_memory_check_.seconds() >= between_memory_checks.count()) {
+    since_memory_check_ = {};
+    wanted = headroom_ - std::min(headroom_, available_memory());
+  }
+  if (wanted > 0 || (engine_.idle() && !engine_.has_backlog())) engine_.release_memory(wanted);
 }
 
 void EngineThread::count(std::span<const Event> events) {

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <thread>
 
+#include "base/stopwatch.h"
 #include "engine/engine.h"
 
 namespace sluice {
@@ -32,7 +33,8 @@ class EngineThread {
     uint64_t accepted_tokens = 0;
   };
 
-  explicit EngineThread(Engine& engine);
+  // While the system has less than `headroom` bytes available, the prefix cache gives way.
+  explicit EngineThread(Engine& engine, uint64_t headroom = 0);
   EngineThread(const EngineThread&) = delete;
   EngineThread& operator=(const EngineThread&) = delete;
 
@@ -60,9 +62,12 @@ class EngineThread {
   void run();
   bool admit_arrivals();
   std::vector<Event> step();
+  void release_memory();
   void count(std::span<const Event> events);
 
   Engine& engine_;
+  uint64_t headroom_;
+  Stopwatch since_memory_check_;
   std::map<RequestId, Member> members_;
 
   mutable std::mutex mutex_;

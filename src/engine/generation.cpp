@@ -1,14 +1,28 @@
 #include "engine/generation.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace sluice {
+
+namespace {
+
+AnswerStops::Form form_of(const Tokenizer& tokenizer, const Request& request,
+                          std::span<const Token> history) {
+  if (!request.is_turn) return {};
+  return {.has_signs = tokenizer.markup().kind != Markup::Kind::tags,
+          .may_think = true,
+          .is_thinking = opens_thinking(tokenizer, history.first(history.size() - request.resumed)),
+          .may_call = request.has_tools};
+}
+
+}  // namespace
 
 Generation::Generation(const Tokenizer& tokenizer, Request request)
     : request_(std::move(request)),
       history_(std::move(request_.prompt)),
       detokenizer_(tokenizer, request_.starts_text),
-      stops_(request_.stop_strings) {
+      stops_(request_.stop_strings, form_of(tokenizer, request_, history_)) {
   generated_ = request_.resumed;
   const size_t prompt_tokens = history_.size() - generated_;
   const auto prompt = std::span(history_).first(prompt_tokens);
@@ -23,11 +37,27 @@ Generation::Generation(const Tokenizer& tokenizer, Request request)
 std::string Generation::advance(Token token) {
   if (thinking_) thinking_->advance(token);
   if (constraint_) constraint_->advance(token);
-  return stops_.push(translated(detokenizer_.push(token), false));
+  if (request_.ends_loops) loops_.push(token);
+  return stops_.push(translated(detokenizer_.push(token), false), false,
+                     generated_ > request_.min_tokens);
 }
 
 std::string Generation::translated(const std::string& text, bool is_last) {
   return translator_ ? translator_->push(text, is_last) : text;
+}
+
+std::vector<Token> Generation::banned_now() const {
+  std::vector<Token> tokens;
+  if (generated_ == 0) tokens = request_.banned_first;
+  // A grammar decides for itself where its answer may end.
+  if (generated_ < request_.min_tokens && !constraint_)
+    tokens.insert(tokens.end(), request_.stop_tokens.begin(), request_.stop_tokens.end());
+  for (const std::vector<Token>& sequence : request_.banned) {
+    if (sequence.size() <= history_.size() + 1 &&
+        std::equal(sequence.rbegin() + 1, sequence.rend(), history_.rbegin()))
+      tokens.push_back(sequence.back());
+  }
+  return tokens;
 }
 
 Token Generation::pick(std::span<const float> logits) {
@@ -35,6 +65,18 @@ Token Generation::pick(std::span<const float> logits) {
   const std::optional<Token> forced = thinking_ ? thinking_->forced() : std::nullopt;
   if (forced && (!constraint_ || constraint_->allows(*forced))) return *forced;
   if (forced) thinking_.reset();
+  std::vector<float> allowed;
+  if (const std::vector<Token> banned = banned_now(); !banned.empty()) {
+    allowed.assign(logits.begin(), logits.end());
+    for (const size_t token : banned) {
+      if (token < allowed.size()) allowed[token] = -INFINITY;
+    }
+    if (std::ranges::all_of(allowed, [](float logit) { return std::isinf(logit); }))
+      fail(
+          "Every token is suppressed or ends the answer too soon. Lower min_tokens, or check the "
+          "model's generation_config.json.");
+    logits = allowed;
+  }
   if (!constraint_) return sample(logits, request_.sampling, history_, generated_);
   return sample(constraint_->masked(logits), request_.sampling, history_, generated_);
 }
@@ -59,6 +101,8 @@ Output Generation::choose(std::span<const float> logits) {
     output.finish = Finish::stop;
   } else if (tokens_left() == 0) {
     output.finish = Finish::length;
+  } else if (loops_.found()) {
+    output.finish = Finish::loop;
   }
   if (output.finish) {
     output.text += flush();
@@ -68,9 +112,8 @@ Output Generation::choose(std::span<const float> logits) {
 }
 
 std::string Generation::flush() {
-  if (stops_.stopped()) return "";
-  const std::string rest = stops_.push(translated(detokenizer_.finish(), true));
-  return rest + stops_.finish();
+  return stops_.push(translated(detokenizer_.finish(), true), true,
+                     generated_ > request_.min_tokens);
 }
 
 }  // namespace sluice

@@ -5,24 +5,23 @@
 #include <string>
 
 #include "base/error.h"
+#include "engine/cache_scope.h"
+#include "engine/loop_detector.h"
 #include "engine/prefill.h"
 #include "engine/sampler.h"
 #include "engine/thinking.h"
 #include "runtime/batch.h"
+#include "text/chat/answer_stops.h"
 #include "text/chat/markup_translator.h"
 #include "text/detokenizer.h"
 #include "text/grammar/constraint.h"
-#include "text/stop_filter.h"
 
 namespace sluice {
 
 // A prompt with no room for an answer.
 class PromptTooLong : public Error {
  public:
-  explicit PromptTooLong(const std::string& message, size_t prompt_tokens = 0)
-      : Error(message), tokens(prompt_tokens) {}
-
-  size_t tokens;  // 0 unless one whole prompt was counted
+  using Error::Error;
 };
 
 struct Request {
@@ -43,9 +42,16 @@ struct Request {
   std::vector<GivenRow> given;  // in rising order; the prompt must then be dense
   Glimpse glimpse = Glimpse::none;
   bool wants_entropy = false;
+  size_t min_tokens = 0;  // before which neither a stop token nor a stop string ends the answer
+  // A sequence's last token never follows the rest of it. A lone token is never chosen.
+  std::vector<std::vector<Token>> banned;
+  std::vector<Token> banned_first;  // as the answer's first token
+  bool ends_loops = false;
+  bool has_tools = false;
+  CacheScope cache;
 };
 
-enum class Finish : uint8_t { stop, length };
+enum class Finish : uint8_t { stop, length, loop };
 
 // Log-probabilities are taken before any sampling setting.
 struct ScoredToken {
@@ -83,6 +89,7 @@ class Generation {
 
  private:
   Token pick(std::span<const float> logits);
+  std::vector<Token> banned_now() const;
   std::string advance(Token token);
   std::string translated(const std::string& text, bool is_last);
 
@@ -91,7 +98,8 @@ class Generation {
   size_t generated_ = 0;
   Detokenizer detokenizer_;
   std::optional<MarkupTranslator> translator_;
-  StopFilter stops_;
+  AnswerStops stops_;
+  LoopDetector loops_;
   std::optional<ThinkingBudget> thinking_;
   std::optional<Constraint> constraint_;
 };

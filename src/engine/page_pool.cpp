@@ -36,6 +36,26 @@ void PagePool::set_cached(PageId page, bool cached) {
   free_if_unheld(page);
 }
 
+PageId PagePool::moved_down(PageId page) {
+  if (page < in_use_ + spare() || is_in_use(page) || returned_.empty() || returned_.top() > page)
+    return page;
+  const PageId copy = take_copy(page);
+  set_cached(copy, true);
+  give_back(copy);
+  set_cached(page, false);
+  return copy;
+}
+
+void PagePool::release_free() {
+  while (!holders_.empty() && holders_.back().sequences == 0 && !holders_.back().cache)
+    holders_.pop_back();
+  decltype(returned_) below;
+  for (; !returned_.empty() && returned_.top() < holders_.size(); returned_.pop())
+    below.push(returned_.top());
+  returned_ = std::move(below);
+  store_.release_pages(holders_.size());
+}
+
 void PagePool::free_if_unheld(PageId page) {
   if (!is_in_use(page) && !holders_[page].cache) returned_.push(page);
 }

@@ -29,6 +29,13 @@ class PagePool {
   void give_back(PageId page);
   void set_cached(PageId page, bool cached);
 
+  // Pages that have been written, and so take memory.
+  size_t resident() const { return holders_.size(); }
+  // The new place of a spare page, which moves down if it stands in the way of release_free().
+  PageId moved_down(PageId page);
+  // Gives the system the memory of the free pages above the last that is held.
+  void release_free();
+
  private:
   struct Holders {
     uint32_t sequences = 0;

@@ -139,8 +139,8 @@ void PrefixCache::set_sources(const Sequence& sequence, const Aim& aim, size_t l
 }
 
 PrefixCache::Shortcut PrefixCache::find(const Sequence& sequence, const Aim& aim) const {
-  Shortcut shortcut{.match = tree_.match(aim.tokens)};
-  if (disk_) shortcut.prefixes = disk_->prefixes(aim.tokens);
+  Shortcut shortcut{.match = tree_.match(aim.owner.salt, aim.owner.tokens, aim.tokens.size())};
+  if (disk_) shortcut.prefixes = disk_->prefixes(aim.tokens, aim.owner.salt);
   const size_t current = current_length(sequence, aim);
   const size_t whole = furthest_block(sequence, aim, shortcut) * page_slots;
   if (const size_t more = partial_tokens(aim, shortcut); more && shortcut.known + more > current) {
@@ -208,7 +208,8 @@ std::vector<PrefixCache::Part> PrefixCache::slot_parts(const Sequence& sequence,
   return parts;
 }
 
-void PrefixCache::remember(const Sequence& sequence, std::optional<size_t> snapshot) {
+void PrefixCache::remember(const Owner& owner, const Sequence& sequence,
+                           std::optional<size_t> snapshot) {
   std::vector<Part> parts = slot_parts(sequence, sequence.extent(), false);
   std::vector<PageId> copies;
   for (size_t index = 0; index < bands_.size(); ++index) {
@@ -221,13 +222,13 @@ void PrefixCache::remember(const Sequence& sequence, std::optional<size_t> snaps
     parts.push_back({block, index, band.pages_of(sequence, block)});
     for (PageId& page : parts.back().pages) page = copies.emplace_back(pool_.take_copy(page));
   }
-  keep(sequence.tokens(), std::move(parts));
+  keep(owner, sequence.tokens(), std::move(parts));
   for (const PageId page : copies) pool_.give_back(page);
 }
 
-void PrefixCache::inherit(const Sequence& sequence, Extent extent) {
-  // Part of a block is of use only with every layer.
-  const bool with_partial = extent.tokens == extent.exact;
+void PrefixCache::inherit(const Owner& owner, const Sequence& sequence, Extent extent) {
+  // Part of a block is of use only with every layer, and is matched only after a whole prompt.
+  const bool with_partial = extent.tokens == extent.exact && extent.tokens >= owner.prompt_tokens;
   std::vector<Part> parts = slot_parts(sequence, extent, with_partial);
   for (size_t index = 0; index < bands_.size(); ++index) {
     const Band& band = bands_[index];
@@ -236,22 +237,26 @@ void PrefixCache::inherit(const Sequence& sequence, Extent extent) {
     if (band.is_recurrent && length > 0 && (with_partial || length % page_slots == 0))
       parts.push_back({block, index, band.pages_of(sequence, block)});
   }
-  keep(std::span(sequence.tokens()).first(extent.tokens), std::move(parts));
+  keep(owner, std::span(sequence.tokens()).first(extent.tokens), std::move(parts));
 }
 
-void PrefixCache::keep(std::span<const Token> tokens, std::vector<Part> parts) {
+void PrefixCache::keep(const Owner& owner, std::span<const Token> tokens, std::vector<Part> parts) {
   if (parts.empty()) return;
   std::ranges::sort(parts, {}, [](const Part& part) { return std::pair(part.block, part.band); });
-  if (disk_) save(tokens, parts);
-  const std::vector<PrefixTree::Block*> path =
-      tree_.insert(tokens.first(std::min(tokens.size(), (parts.back().block + 1) * page_slots)));
+  if (disk_) save(owner.salt, tokens, parts);
+  tokens = tokens.first(std::min(tokens.size(), (parts.back().block + 1) * page_slots));
+  const std::vector<PrefixTree::Block*> path = tree_.insert(owner.salt, tokens);
+  for (const size_t end : {owner.prompt_tokens, tokens.size()}) {
+    if (end <= tokens.size() && end % page_slots > 0)
+      PrefixTree::mark_ending(*path[end / page_slots], end % page_slots);
+  }
   // Backwards, so that a prefix is evicted from its end.
   for (Part& part : std::views::reverse(parts))
     tree_.keep(*path[part.block], part.band, std::move(part.pages));
 }
 
-void PrefixCache::save(std::span<const Token> tokens, std::span<const Part> parts) {
-  const std::vector<Digest> prefixes = disk_->prefixes(tokens);
+void PrefixCache::save(Digest salt, std::span<const Token> tokens, std::span<const Part> parts) {
+  const std::vector<Digest> prefixes = disk_->prefixes(tokens, salt);
   std::vector<DiskCache::Entry> entries;
   size_t total = 0;
   bool good = true;
@@ -267,6 +272,13 @@ void PrefixCache::save(std::span<const Token> tokens, std::span<const Part> part
 
 void PrefixCache::free_pages(size_t count) {
   while (count > 0 && (pool_.free() < count || pool_.spare() > spare_limit_)) tree_.evict();
+}
+
+void PrefixCache::shrink(size_t spare_pages) {
+  if (pool_.resident() <= pool_.in_use() + spare_pages) return;
+  while (pool_.spare() > spare_pages) tree_.evict();
+  tree_.compact();
+  pool_.release_free();
 }
 
 }  // namespace sluice

@@ -10,9 +10,17 @@ namespace sluice {
 // no selection has touched.
 class PrefixCache {
  public:
+  // The request for which a sequence is read.
+  struct Owner {
+    Digest salt;
+    std::span<const Token> tokens;  // its prompt, and its answer so far
+    size_t prompt_tokens;
+  };
+
   // What a sequence wants to skip ahead in.
   struct Aim {
-    std::span<const Token> tokens;  // which begin with its own
+    Owner owner;
+    std::span<const Token> tokens;  // the owner's first, which begin with the sequence's own
     // If set, only the shallow layers, with the rows from this token on held at the cut.
     std::optional<size_t> held_from;
     size_t disk_pages = SIZE_MAX;  // to read at once, roughly
@@ -46,13 +54,15 @@ class PrefixCache {
   bool take(Shortcut shortcut, Sequence& sequence, const Aim& aim);
 
   // Keeps the sequence's whole blocks. Recurrent states that are at `snapshot` tokens are copied.
-  void remember(const Sequence& sequence, std::optional<size_t> snapshot);
+  void remember(const Owner& owner, const Sequence& sequence, std::optional<size_t> snapshot);
 
   // Keeps all that had been run when it had this extent. It may not be extended afterwards.
-  void inherit(const Sequence& sequence, Extent extent);
+  void inherit(const Owner& owner, const Sequence& sequence, Extent extent);
 
   // So many pages must be available.
   void free_pages(size_t count);
+  // Keeps at most so many spare pages, and releases the memory of the rest.
+  void shrink(size_t spare_pages);
 
  private:
   struct Part {
@@ -69,8 +79,8 @@ class PrefixCache {
   void set_sources(const Sequence& sequence, const Aim& aim, size_t length,
                    Shortcut& shortcut) const;
   std::vector<Part> slot_parts(const Sequence& sequence, Extent extent, bool with_partial) const;
-  void keep(std::span<const Token> tokens, std::vector<Part> parts);
-  void save(std::span<const Token> tokens, std::span<const Part> parts);
+  void keep(const Owner& owner, std::span<const Token> tokens, std::vector<Part> parts);
+  void save(Digest salt, std::span<const Token> tokens, std::span<const Part> parts);
 
   PagePool& pool_;
   size_t spare_limit_;

@@ -28,7 +28,7 @@ std::vector<float> penalised(std::span<const float> logits, const Sampling& sett
   for (const auto& [token, bias] : settings.logit_bias) out[token] += bias;
   if (const auto penalty = static_cast<float>(settings.repetition_penalty); penalty != 1) {
     const std::vector<float> biased = out;
-    for (const Token seen : history)
+    for (const Token seen : history.last(std::min(history.size(), settings.repetition_window)))
       out[seen] = biased[seen] < 0 ? biased[seen] * penalty : biased[seen] / penalty;
   }
   std::vector<bool> present(logits.size());

@@ -19,6 +19,7 @@ struct Sampling {
   double top_p = 1;
   double min_p = 0;
   uint64_t seed = 0;
+  size_t repetition_window = SIZE_MAX;  // the last tokens, which alone get that penalty
 };
 
 // Fails if they are not finite.

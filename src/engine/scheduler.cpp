@@ -44,7 +44,7 @@ bool Scheduler::can_stage(size_t prompt_tokens) const {
 }
 
 void Scheduler::add(RequestId id, std::vector<Token> prompt, size_t longest, const Prefill& prefill,
-                    std::vector<GivenRow> given, Glimpse glimpse) {
+                    std::vector<GivenRow> given, Glimpse glimpse, CacheScope scope) {
   invariant(!prompt.empty() && sequence_pages(graph_, pool_.layout(), longest,
                                               settings_.max_rows) <= pool_.capacity(),
             "a request could never run");
@@ -54,9 +54,10 @@ void Scheduler::add(RequestId id, std::vector<Token> prompt, size_t longest, con
     requests_.clear();
   }
   const size_t length = prompt.size();
-  Request& request = requests_.emplace_back(Request{id, std::move(prompt), length});
+  Request& request = requests_.emplace_back(Request{id, std::move(prompt), length, scope.salt});
   if (can_stage(length)) request.sparse = sparse_prompt(prefill, length);
   request.shared_end = given.empty() ? std::max(length, dense_slots_) : given[0].position;
+  if (!scope.is_enabled) request.shared_end = 0;
   request.given = std::move(given);
   request.glimpse = glimpse;
   request.is_automatic = prefill.mode == PrefillMode::automatic;
@@ -74,16 +75,18 @@ void Scheduler::remove(RequestId id) {
   const bool was_answered = request->tokens.size() > request->prompt_tokens ||
                             (request->reading && request->next().rows == 0);
   if (request->reading) stop(*request);
-  if (request->is_automatic && request->sparse && was_answered) {
+  if (request->is_automatic && request->sparse && was_answered && request->shared_end > 0) {
     const auto prompt_of = [](const Request& of) {
       return std::span(of.tokens).first(of.prompt_tokens);
     };
     std::erase_if(backlog_, [&](const Request& other) {
-      return std::ranges::equal(prompt_of(other), prompt_of(*request));
+      return other.salt == request->salt &&
+             std::ranges::equal(prompt_of(other), prompt_of(*request));
     });
     if (backlog_.size() == max_backlog) backlog_.pop_front();
     backlog_.push_back({.tokens = std::move(request->tokens),
                         .prompt_tokens = request->prompt_tokens,
+                        .salt = request->salt,
                         .is_backlog = true});
   }
   requests_.erase(request);
@@ -95,11 +98,20 @@ void Scheduler::drop_backlog() {
   std::erase_if(requests_, [](const Request& request) { return request.is_backlog; });
 }
 
+void Scheduler::release_memory(uint64_t bytes_wanted) {
+  size_t kept = settings_.spare_pages;
+  if (bytes_wanted > 0) {
+    kept = std::min(kept, pool_.spare());
+    kept -= std::min(kept, ceil_div(bytes_wanted, pool_.layout().bytes));
+  }
+  cache_.shrink(kept);
+}
+
 void Scheduler::stop(Request& request) {
   // A step that failed may have left a recurrent state half written.
   const bool is_in_a_step = request.stretch && !request.rows;
   if (request.is_shareable(request.read) && !is_in_a_step)
-    cache_.inherit(request.reading->sequence(), request.read);
+    cache_.inherit(request.owner(), request.reading->sequence(), request.read);
   request.reading.reset();
   request.rows.reset();
   request.stretch.reset();
@@ -135,7 +147,7 @@ void Scheduler::start_waiting() {
   for (Request& request : requests_) {
     if (request.reading || request.preempted || running == settings_.max_running) continue;
     if (std::exchange(request.is_undecided, false) &&
-        !sparse_is_sooner(cache_, cost_, Sequence(graph_, pool_), request.tokens, *request.sparse))
+        !sparse_is_sooner(cache_, cost_, Sequence(graph_, pool_), request.owner(), *request.sparse))
       request.sparse.reset();
     request.reading =
         std::make_unique<Reading>(graph_, pool_, request.sparse ? &*request.sparse : nullptr);
@@ -173,9 +185,11 @@ bool Scheduler::skip_cached(Request& request, size_t& disk_pages) {
   const size_t end = request.sparse ? request.prompt_tokens : request.tokens.size();
   const auto tokens = std::span(request.tokens).first(std::min(end - 1, request.shared_end));
   const size_t lead = request.sparse ? request.sparse->lead : tokens.size();
-  if (request.read.exact < lead && !skip(request, {tokens.first(lead)}, disk_pages)) return false;
+  if (request.read.exact < lead &&
+      !skip(request, {request.owner(), tokens.first(lead)}, disk_pages))
+    return false;
   const bool can_hold = request.sparse ? request.read.exact == lead : can_stage(end);
-  return !can_hold || skip(request, {tokens, request.read.exact}, disk_pages);
+  return !can_hold || skip(request, {request.owner(), tokens, request.read.exact}, disk_pages);
 }
 
 // Returns the prompts that have rows to run.
@@ -256,10 +270,12 @@ void Scheduler::reject(size_t rows) {
 
 // Such a request does better to wait, and take the blocks from the cache.
 bool Scheduler::repeats_a_placed_prompt(const Request& request) const {
-  if (request.reading->has_selected() || !request.given.empty()) return false;
+  if (request.reading->has_selected() || !request.given.empty() || request.shared_end == 0)
+    return false;
   const Stretch ours = request.next();
   return std::ranges::any_of(requests_, [&](const Request& other) {
-    if (!other.stretch || other.stretch->kind != ours.kind || other.reading->has_selected())
+    if (!other.stretch || other.stretch->kind != ours.kind || other.reading->has_selected() ||
+        other.salt != request.salt || other.shared_end == 0)
       return false;
     const size_t common =
         std::ranges::mismatch(request.tokens, other.tokens).in1 - request.tokens.begin();
@@ -347,7 +363,7 @@ void Scheduler::finish_step(Request& request, std::span<const float>& shares) {
     if (end == next_snapshot(request, stretch->first_slot)) snapshot = end;
   }
   if (has_news && request.is_shareable(request.reading->sequence().extent()))
-    cache_.remember(request.reading->sequence(), snapshot);
+    cache_.remember(request.owner(), request.reading->sequence(), snapshot);
   request.reading->finish(shares);
   request.read = request.reading->sequence().extent();
   request.furthest = std::max(request.furthest, request.read.tokens);

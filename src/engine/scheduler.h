@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 
+#include "engine/cache_scope.h"
 #include "engine/pacer.h"
 #include "engine/prefix_cache.h"
 #include "engine/reading.h"
@@ -66,10 +67,14 @@ class Scheduler {
 
   // The request will never have more than `longest` tokens in the cache.
   void add(RequestId id, std::vector<Token> prompt, size_t longest, const Prefill& prefill = {},
-           std::vector<GivenRow> given = {}, Glimpse glimpse = Glimpse::none);
+           std::vector<GivenRow> given = {}, Glimpse glimpse = Glimpse::none,
+           CacheScope scope = {});
   void append(RequestId id, Token token);
   void remove(RequestId id);
   void drop_backlog();
+  // Between steps: releases the memory of the pages that no request holds, but for the most
+  // recently used within the setting. Of those, `bytes_wanted` more are released.
+  void release_memory(uint64_t bytes_wanted = 0);
 
   // A row for each request that is decoding, then rows of prompts, the shortest first. The caller
   // runs the batch, and then calls finish_step() with the executor's attention shares.
@@ -90,6 +95,7 @@ class Scheduler {
     RequestId id;
     std::vector<Token> tokens;
     size_t prompt_tokens;
+    Digest salt;
     std::optional<SparsePrompt> sparse;
     bool is_automatic = false;
     bool is_undecided = false;  // it may yet be read densely
@@ -110,6 +116,7 @@ class Scheduler {
     std::optional<RowGroup> rows;
     std::optional<Stretch> stretch;  // of those rows
 
+    PrefixCache::Owner owner() const { return {salt, tokens, prompt_tokens}; }
     Stretch next() const { return reading->next(tokens); }
     bool is_decoding() const;
     bool is_shareable(Extent extent) const {

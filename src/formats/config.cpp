@@ -80,6 +80,7 @@ std::string Config::text(std::string_view key) const {
 }
 
 std::vector<std::string> Config::texts(std::string_view key) const {
+  if (at(key).is_string()) return {text(key)};
   if (!at(key).is_array() || !std::ranges::all_of(at(key), &Json::is_string)) {
     refuse(key, "it must be a list of strings");
   }
@@ -132,6 +133,16 @@ std::vector<Token> Config::tokens(std::string_view key) const {
     ids.push_back(id.get<Token>());
   }
   return ids;
+}
+
+std::vector<std::vector<Token>> Config::token_lists(std::string_view key) const {
+  std::vector<std::vector<Token>> lists;
+  if (!has(key)) return lists;
+  for (const Json& list : at(key)) {
+    lists.push_back(Config(Json{{key, list}}, source_).tokens(key));
+    if (lists.back().empty()) lists.pop_back();
+  }
+  return lists;
 }
 
 void Config::refuse_unless(std::string_view key, std::string_view harmless) const {

@@ -42,7 +42,7 @@ class Config {
   bool is_negative(std::string_view key) const;
   bool flag(std::string_view key, bool fallback = false) const;
   std::string text(std::string_view key) const;
-  std::vector<std::string> texts(std::string_view key) const;
+  std::vector<std::string> texts(std::string_view key) const;  // one or a list
   size_t count(std::string_view key, size_t least = 1, size_t most = max_config_count) const;
   std::vector<size_t> counts(std::string_view key) const;  // from zero; none if absent
   size_t count_or(std::string_view key, size_t fallback) const;
@@ -51,6 +51,7 @@ class Config {
   double positive_or(std::string_view key, double fallback) const;
   std::vector<double> positives(std::string_view key) const;
   std::vector<Token> tokens(std::string_view key) const;  // none, one or a list; -1 is none
+  std::vector<std::vector<Token>> token_lists(std::string_view key) const;  // none if absent
 
   // For a key that changes the arithmetic in a way that we do not implement. `harmless` is the
   // JSON value that means no change.

@@ -105,15 +105,21 @@ void complete_gemma4(Json& config, const Source& source) {
   config["rope_parameters"] = {{"full_attention", full}, {"sliding_attention", sliding}};
 }
 
-// The released models' YaRN does not round the ends of its ramp, and GGUF has no key for that.
-void complete_gpt_oss(Json& config, const Source&) { config["rope_scaling"]["truncate"] = false; }
+// The released models' YaRN does not round the ends of its ramp, which older files do not say.
+void complete_gpt_oss(Json& config, const Source&) {
+  config["rope_scaling"].emplace("truncate", false);
+}
 
 // Every released mixture renormalises, and llama.cpp takes that for granted.
 void complete_mixture(Json& config, const Source&) { config["norm_topk_prob"] = true; }
 
-void complete_hybrid(Json& config, const Source&) {
+void complete_hybrid(Json& config, const Source& source) {
   config["num_hidden_layers"] =
       config.value("num_hidden_layers", 0.0) - config.value("draft_layers", 0.0);
+  const std::vector<double> recurs =
+      source.header.numbers(key_of(source.header, "attention.recurrent_layers"));
+  for (size_t i = 0; i < recurs.size() && i < config["num_hidden_layers"]; ++i)
+    config["layer_types"].push_back(recurs[i] != 0 ? "linear_attention" : "full_attention");
   config["linear_value_head_dim"] =
       config.value("linear_value_width", 0.0) / config.value("linear_num_value_heads", 1.0);
   if (config.contains("rotary_dim")) {
@@ -135,6 +141,8 @@ Architecture hybrid(std::string_view name, std::string_view model_type,
           .model_type = model_type,
           .modules = hybrid_modules,
           .keys = qwen_keys,
+          // A token of text has the same position in every section.
+          .other_keys = {"attention.recurrent_layers", "rope.dimension_sections"},
           .adds_one_to_norms = true,
           .turns_part_of_heads = true,
           .complete = complete};
@@ -170,6 +178,7 @@ const std::vector<Architecture> architectures = {
               {"expert_feed_forward_length", "moe_intermediate_size"},
               {"attention.key_length_swa", "sliding_head_dim"},
               {"rope.freq_base_swa", "sliding_rope_theta"}},
+     .other_keys = {"attention.sliding_window_pattern"},
      .sizes_each_layer = true,
      .complete = complete_gemma4},
     {.name = "gpt-oss",
@@ -216,6 +225,13 @@ const Architecture& architecture_of(const GgufHeader& header) {
 
 std::string key_of(const GgufHeader& header, std::string_view key) {
   return fmt::format("{}.{}", architecture_of(header).name, key);
+}
+
+int64_t head_dim(const GgufHeader& header) {
+  const int64_t heads = header.integer(key_of(header, "attention.head_count")).value_or(1);
+  const int64_t width = header.integer(key_of(header, "embedding_length")).value_or(0);
+  return header.integer(key_of(header, "attention.key_length"))
+      .value_or(width / std::max<int64_t>(heads, 1));
 }
 
 }  // namespace sluice::gguf

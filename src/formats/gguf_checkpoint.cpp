@@ -6,6 +6,7 @@
 #include "base/strings.h"
 #include "formats/checkpoint.h"
 #include "formats/gguf_architectures.h"
+#include "formats/gguf_unread.h"
 
 namespace sluice {
 namespace {
@@ -57,16 +58,9 @@ const Names rope_keys = {
     {"rope.scale_linear", "factor"},
     {"rope.scaling.factor", "factor"},
     {"rope.scaling.original_context_length", "original_max_position_embeddings"},
-    {"rope.scaling.yarn_attn_factor", "attention_factor"},
+
     {"rope.scaling.yarn_beta_fast", "beta_fast"},
     {"rope.scaling.yarn_beta_slow", "beta_slow"},
-};
-
-// Keys that change the arithmetic, each with the value at which it does not.
-constexpr std::pair<std::string_view, double> refused_keys[] = {
-    {"attention.max_alibi_bias", 0},         {"attention.clamp_kqv", 0},
-    {"attention.temperature_scale", 0},      {"rope.scaling.attn_factor", 1},
-    {"rope.scaling.yarn_log_multiplier", 0},
 };
 
 void copy_numbers(const GgufHeader& header, const Names& keys, Json& into) {
@@ -79,13 +73,6 @@ void copy_numbers(const GgufHeader& header, const Names& keys, Json& into) {
       into[std::string(to)] = *value;
     }
   }
-}
-
-int64_t head_dim(const GgufHeader& header) {
-  const int64_t heads = header.integer(key_of(header, "attention.head_count")).value_or(1);
-  const int64_t width = header.integer(key_of(header, "embedding_length")).value_or(0);
-  return header.integer(key_of(header, "attention.key_length"))
-      .value_or(width / std::max<int64_t>(heads, 1));
 }
 
 // "blk.3.attn_q.weight" as "layers.3.self_attn.q_proj.weight".
@@ -137,24 +124,12 @@ Json rope_scaling(Repository& repository, const GgufHeader& header, const Tensor
   const std::string_view type = header.string(key_of(header, "rope.scaling.type"))
                                     .value_or(scaling.value("factor", 0.0) > 0 ? "linear" : "none");
   scaling["rope_type"] = type == "none" ? "default" : type;
+  if (const auto rounds = header.integer(key_of(header, "rope.scaling.yarn_truncate")))
+    scaling["truncate"] = *rounds != 0;
   if (const auto found = tensors.find("rope_freqs.weight"); found != tensors.end()) {
     scaling["frequency_divisors"] = read_rope_divisors(repository, found->second.stored);
   }
   return scaling;
-}
-
-void refuse_unimplemented(const GgufHeader& header) {
-  const auto require = [&](std::string_view key, double only) {
-    if (const auto value = header.number(key_of(header, key)); value && *value != only) {
-      fail("{} sets {} to {}, but Sluice implements only {}.", header.file(), key_of(header, key),
-           *value, only);
-    }
-  };
-  for (const auto& [key, harmless] : refused_keys) require(key, harmless);
-  const Architecture& architecture = architecture_of(header);
-  if (!architecture.keys.contains("expert_count")) require("expert_count", 0);
-  if (!architecture.turns_part_of_heads) require("rope.dimension_count", head_dim(header));
-  require("attention.value_length", head_dim(header));
 }
 
 }  // namespace
@@ -179,7 +154,7 @@ Tensors gguf_tensors(Repository& repository, const GgufHeader& header) {
 
 Config gguf_config(Repository& repository, const GgufHeader& header, const Tensors& tensors) {
   const Architecture& architecture = architecture_of(header);
-  refuse_unimplemented(header);
+  refuse_unread_keys(header, {&llama_keys, &rope_keys, &architecture.keys});
   Json config = {{"model_type", architecture.model_type},
                  {"num_key_value_heads", nullptr},
                  {"tie_word_embeddings", !tensors.contains("lm_head.weight")},
@@ -207,11 +182,18 @@ Config gguf_generation_config(const GgufHeader& header) {
                                       {"top_p", "top_p"},
                                       {"top_k", "top_k"},
                                       {"min_p", "min_p"},
-                                      {"penalty_repeat", "repetition_penalty"}}) {
+                                      {"penalty_repeat", "repetition_penalty"},
+                                      {"penalty_last_n", "repeat_last_n"},
+                                      {"mirostat", "mirostat"},
+                                      {"xtc_probability", "xtc_probability"}}) {
     const auto value = header.number(fmt::format("general.sampling.{}", from));
     if (value) config[std::string(to)] = *value;
   }
-  config["do_sample"] = config.contains("temperature") || config.contains("top_p");
+  if (const auto order = header.string("general.sampling.sequence")) config["sequence"] = *order;
+  config["suppress_tokens"] = header.numbers("tokenizer.ggml.suppress_tokens");
+  for (const char* key : {"temperature", "top_p", "top_k", "min_p"}) {
+    if (config.contains(key)) config["do_sample"] = true;
+  }
   return {std::move(config), header.file()};
 }
 

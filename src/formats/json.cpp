@@ -1,6 +1,8 @@
 #include "formats/json.h"
 
+#include <charconv>
 #include <nlohmann/json.hpp>
+#include <optional>
 
 #include "base/error.h"
 #include "base/file.h"
@@ -18,7 +20,10 @@ class LimitCheck : public nlohmann::json_sax<Json> {
   bool number_integer(number_integer_t) override { return value(); }
   bool number_unsigned(number_unsigned_t) override { return value(); }
   bool number_float(number_float_t, const string_t&) override { return value(); }
-  bool string(string_t&) override { return value(); }
+  bool string(string_t&) override {
+    ++allocations_;
+    return value();
+  }
   bool binary(binary_t&) override { return value(); }
   bool start_object(size_t) override { return open(); }
   bool start_array(size_t) override { return open(); }
@@ -27,12 +32,17 @@ class LimitCheck : public nlohmann::json_sax<Json> {
   bool parse_error(size_t, const std::string&, const Json::exception&) override { return false; }
 
   bool key(string_t&) override {
+    ++allocations_;
     if (++keys_.back() > limits_.keys_an_object)
       fail("{} has an object with more than {} keys.", name_, with_commas(limits_.keys_an_object));
     return true;
   }
 
+  size_t tree_bytes() const { return sizeof(Json) * values_ + bytes_an_allocation * allocations_; }
+
  private:
+  static constexpr size_t bytes_an_allocation = 48;
+
   bool value() {
     if (keys_.size() > max_json_depth)
       fail("{} nests deeper than {} levels.", name_, max_json_depth);
@@ -42,6 +52,7 @@ class LimitCheck : public nlohmann::json_sax<Json> {
   }
   bool open() {
     value();
+    ++allocations_;
     keys_.push_back(0);
     return true;
   }
@@ -53,15 +64,46 @@ class LimitCheck : public nlohmann::json_sax<Json> {
   std::string_view name_;
   JsonLimits limits_;
   size_t values_ = 0;
+  size_t allocations_ = 0;
   std::vector<size_t> keys_;  // of each open object or list
 };
+
+// Of an escape such as \u00e9 at that place, or 0.
+unsigned code_at(std::string_view text, size_t at) {
+  unsigned code = 0;
+  if (at + 6 > text.size() || text.substr(at, 2) != "\\u") return 0;
+  return std::from_chars(&text[at + 2], &text[at + 2] + 4, code, 16).ptr == &text[at + 2] + 4 ? code
+                                                                                              : 0;
+}
+
+// JavaScript cuts strings between the halves of a pair. Nothing if the text has no such half.
+std::optional<std::string> with_halves_replaced(std::string_view text) {
+  std::optional<std::string> mended;
+  for (size_t at = text.find('\\'); at != std::string_view::npos; at = text.find('\\', at + 2)) {
+    const unsigned code = code_at(text, at);
+    if (code >> 10 == 0xD800 >> 10 && code_at(text, at + 6) >> 10 == 0xDC00 >> 10) {
+      at += 6;
+    } else if (code >> 11 == 0xD800 >> 11) {
+      (mended ? *mended : mended.emplace(text)).replace(at, 6, "\\ufffd");
+    }
+  }
+  return mended;
+}
 
 }  // namespace
 
 Json parse_json(std::string_view text, std::string_view name, JsonLimits limits) {
+  return parse_json(text, name, limits, [](size_t) {});
+}
+
+Json parse_json(std::string_view text, std::string_view name, JsonLimits limits,
+                const std::function<void(size_t)>& admit) {
   refuse_placeholder(text, name);
+  const std::optional<std::string> mended = with_halves_replaced(text);
+  if (mended) text = *mended;
   LimitCheck check(name, limits);
   Json::sax_parse(text, &check);
+  admit(check.tree_bytes());
   try {
     return Json::parse(text);
   } catch (const Json::exception& error) {

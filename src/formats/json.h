@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <string_view>
@@ -20,8 +21,12 @@ struct JsonLimits {
   size_t keys_an_object = SIZE_MAX;
 };
 
-// `name` says in an error where the text came from.
+// These take half a surrogate pair as U+FFFD. `name` says in an error where the text came from.
 Json parse_json(std::string_view text, std::string_view name, JsonLimits limits = {});
+// The same, but `admit` is first told about how many bytes the tree takes beside its text, and
+// may throw.
+Json parse_json(std::string_view text, std::string_view name, JsonLimits limits,
+                const std::function<void(size_t bytes)>& admit);
 Json read_json(const std::filesystem::path& path);
 
 // Fails if `start`, the first bytes of a file, are those of a Git LFS pointer or a web page.

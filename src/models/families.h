@@ -8,6 +8,9 @@ namespace sluice {
 // The graph of whichever family the config names.
 Graph build_graph(const Config& config);
 
+// As in generation_config.json: what the family's makers ship for their chat models, if anything.
+Config makers_sampling(const Config& config);
+
 // Its output is each token's vector, or the one score of a cross-encoder.
 Graph bert(const Config& stored);
 Graph deepseek_v32(const Config& stored);

@@ -73,6 +73,13 @@ class Leader final : public Executor {
     });
   }
 
+  void release_pages(PageId first) override {
+    in_step([&] {
+      give_order(world_, Order::release_pages, Packer(first).bytes);
+      own_.release_pages(first);
+    });
+  }
+
   void export_page(PageId page, std::span<std::byte> into) const override {
     Ranks::Incoming incoming;
     for (size_t rank = 1; rank < world_.count(); ++rank)
@@ -186,6 +193,8 @@ void obey(Member& member, const Message& message) {
   } else if (message.order == Order::copy_page) {
     const auto from = fields.take<PageId>();
     executor.copy_page(from, fields.take<PageId>());
+  } else if (message.order == Order::release_pages) {
+    executor.release_pages(fields.take<PageId>());
   } else if (message.order == Order::export_page) {
     std::vector<std::byte> page(executor.layout().bytes);
     executor.export_page(fields.take<PageId>(), page);

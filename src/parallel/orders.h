@@ -14,6 +14,7 @@ enum class Order : uint8_t {
   load,
   run,
   copy_page,
+  release_pages,
   fill_page,
   export_page,
   import_page,

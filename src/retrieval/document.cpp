@@ -41,25 +41,27 @@ bool is_plain(std::string_view name, std::string_view start) {
 
 bool needs_converting(std::string_view name) { return !is_plain(name, ""); }
 
-Document parse_document(std::string name, const std::string& bytes) {
+Document parse_document(std::string name, const std::string& bytes, const OnProgress& progress) {
   if (is_plain(name, bytes)) return {name, plain_text(bytes, name)};
-  return is_pdf(name, bytes) ? read_pdf(std::move(name), bytes)
-                             : read_html(name, plain_text(bytes, name));
+  const OnProgress report = progress ? progress : [](auto...) {};
+  return is_pdf(name, bytes) ? read_pdf(std::move(name), bytes, report)
+                             : read_html(name, plain_text(bytes, name), report);
 }
 
-Document open_document(const fs::path& path) {
+Document open_document(const fs::path& path, const OnProgress& progress) {
   if (path == "-")
-    return parse_document("Standard input", read_file("/dev/stdin", max_document_bytes));
+    return parse_document("Standard input", read_file("/dev/stdin", max_document_bytes), progress);
   // A folder may hold gigabytes of video.
   if (std::error_code ignored; fs::is_regular_file(path, ignored)) {
     const File file(path);
     refuse_binary(path.string(), file.read(0, std::min<uint64_t>(file.size(), sniffed_bytes)));
   }
-  return parse_document(path, read_file(path, max_document_bytes));
+  return parse_document(path, read_file(path, max_document_bytes), progress);
 }
 
 // Pieces end between characters, and never between CR and LF.
-void stream_document(const fs::path& path, const std::function<void(std::string_view)>& take) {
+void stream_document(const fs::path& path, const std::function<void(std::string_view)>& take,
+                     const OnProgress& progress) {
   const std::string name = path == "-" ? "Standard input" : path.string();
   std::ifstream stream(path == "-" ? "/dev/stdin" : path, std::ios::binary);
   std::string bytes;
@@ -74,7 +76,7 @@ void stream_document(const fs::path& path, const std::function<void(std::string_
     while (!stream.eof() && bytes.size() <= max_document_bytes) read_more();
     if (!stream.eof())
       fail("{} is larger than the limit of {}.", name, human_bytes(max_document_bytes));
-    return take(parse_document(name, bytes).text);
+    return take(parse_document(name, bytes, progress).text);
   }
   for (; !stream.eof(); read_more()) {
     size_t end = character_start(bytes, bytes.size() - 1);
@@ -94,6 +96,17 @@ OnSkip skip_teller(std::function<void(const std::string&)> tell) {
   };
 }
 
+bool skips_link(const fs::path& path, const fs::path& folder, const OnSkip& on_skip) {
+  std::error_code ignored;
+  if (!fs::is_symlink(path, ignored)) return false;
+  const fs::path way =
+      fs::canonical(path, ignored).lexically_relative(fs::canonical(folder, ignored));
+  if (!way.empty() && *way.begin() != "..") return false;
+  on_skip(path, fmt::format("{} links to a file outside the folder. Name it to have it read.",
+                            path.string()));
+  return true;
+}
+
 std::vector<fs::path> files_under(const fs::path& folder, const OnSkip& on_skip) {
   std::vector<fs::path> files;
   for (std::vector<fs::path> folders = {folder}; !folders.empty();) {
@@ -105,7 +118,7 @@ std::vector<fs::path> files_under(const fs::path& folder, const OnSkip& on_skip)
       std::error_code ignored;
       if (path.filename().string().starts_with('.')) continue;
       if (entry->is_regular_file(ignored)) {
-        files.push_back(path);
+        if (!skips_link(path, folder, on_skip)) files.push_back(path);
       } else if (!entry->is_directory(ignored)) {
         on_skip(path, fmt::format("{} is not a regular file.", path.string()));
       } else if (entry->is_symlink(ignored)) {
@@ -142,10 +155,12 @@ void for_each_file(const std::vector<std::string>& paths, const OnSkip& on_skip,
   }
 }
 
-std::vector<Document> open_documents(const std::vector<std::string>& paths, const OnSkip& on_skip) {
+std::vector<Document> open_documents(const std::vector<std::string>& paths, const OnSkip& on_skip,
+                                     const OnProgress& progress) {
   std::vector<Document> documents;
   for_each_file(paths, on_skip, [&](const fs::path& path, bool in_folder) {
-    documents.emplace_back(open_document(path)).is_titled = in_folder;
+    documents.emplace_back(open_document(path, progress)).is_titled = in_folder;
+    if (in_folder) progress("files read", documents.size(), 0);
   });
   return documents;
 }

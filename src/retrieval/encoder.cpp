@@ -5,7 +5,7 @@
 #include <deque>
 #include <numeric>
 
-#include "engine/sampler.h"
+#include "engine/generation.h"
 #include "engine/sequence.h"
 
 namespace sluice {
@@ -27,8 +27,23 @@ ExecutorSettings Encoder::needs(const Graph& graph, size_t max_tokens) {
           .max_rows = max_tokens};
 }
 
-Encoder::Encoded Encoder::embed(std::span<const std::string> texts) {
-  const size_t room = max_tokens() - 2;
+void Encoder::check_lengths(std::span<const std::string> texts,
+                            std::optional<std::string_view> query, std::string_view remedy) const {
+  constexpr size_t most_counted = size_t{1} << 17;
+  const size_t beside = query ? tokenizer_.encode(*query, most_counted).size() + 3 : 2;
+  for (size_t i = 0; i < texts.size(); ++i) {
+    const size_t tokens = beside + tokenizer_.encode(texts[i], most_counted).size();
+    if (tokens <= max_tokens()) continue;
+    throw PromptTooLong(fmt::format(
+        "The text at index {} has {} tokens{}, but {} reads at most {}. Split it, or {} to leave "
+        "out its end.",
+        i, tokens > most_counted ? "more than " + with_commas(most_counted) : with_commas(tokens),
+        query ? " with the query" : "", name(), with_commas(max_tokens()), remedy));
+  }
+}
+
+Encoder::Encoded Encoder::embed(std::span<const std::string> texts, size_t limit) {
+  const size_t room = std::clamp<size_t>(limit, 3, max_tokens()) - 2;
   std::vector<Input> inputs;
   for (const std::string& text : texts) {
     Input& input = inputs.emplace_back(tokenizer_.encode(text, room));
@@ -40,8 +55,9 @@ Encoder::Encoded Encoder::embed(std::span<const std::string> texts) {
   return run(inputs);
 }
 
-Encoder::Encoded Encoder::rate(std::string_view query, std::span<const std::string> texts) {
-  const size_t room = max_tokens() - 3;
+Encoder::Encoded Encoder::rate(std::string_view query, std::span<const std::string> texts,
+                               size_t limit) {
+  const size_t room = std::clamp<size_t>(limit, 5, max_tokens()) - 3;
   const std::vector<Token> first = tokenizer_.encode(query, room);
   std::vector<Input> inputs;
   for (const std::string& text : texts) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mutex>
+#include <optional>
 
 #include "runtime/executor.h"
 #include "text/word_piece.h"
@@ -12,7 +13,7 @@ class Encoder {
  public:
   struct Settings {
     std::string name;
-    size_t max_tokens;         // a longer text loses its end
+    size_t max_tokens;         // of a text, or of a query with its text
     bool takes_first = false;  // of the tokens' vectors, and not their mean
     bool normalises = false;
   };
@@ -39,8 +40,13 @@ class Encoder {
   size_t width() const { return graph_->vocabulary(); }
   bool is_cross_encoder() const { return width() == 1; }
 
-  Encoded embed(std::span<const std::string> texts);
-  Encoded rate(std::string_view query, std::span<const std::string> texts);
+  // In these two, what has over `limit` tokens, or over max_tokens(), loses its end.
+  Encoded embed(std::span<const std::string> texts, size_t limit = SIZE_MAX);
+  Encoded rate(std::string_view query, std::span<const std::string> texts, size_t limit = SIZE_MAX);
+
+  // Fails, with both lengths and then `remedy`, for a text that would lose its end.
+  void check_lengths(std::span<const std::string> texts, std::optional<std::string_view> query,
+                     std::string_view remedy) const;
 
  private:
   struct Input {

@@ -1,6 +1,7 @@
 #include <gumbo.h>
 
 #include <algorithm>
+#include <ctime>
 #include <memory_resource>
 
 #include "base/error.h"
@@ -11,19 +12,37 @@
 namespace sluice {
 namespace {
 
+// Unlike the clock on the wall, it runs no faster on a busy machine.
+double thread_seconds() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return time.tv_sec + time.tv_nsec * 1e-9;
+}
+
 // Gumbo frees its tree by recursion, and takes quadratic time for deep nesting. So the tree lives
 // in an arena, which also ends a parse that takes too long.
 struct Arena {
   static constexpr double max_seconds = 10;
 
   const std::string& name;
+  const OnProgress& progress;
   std::pmr::monotonic_buffer_resource memory;
-  Stopwatch watch;
+  double start = thread_seconds();
+  size_t allocations = 0;
+  Stopwatch since_report;
 
   static void* allocate(void* erased, size_t size) {
     auto& arena = *static_cast<Arena*>(erased);
-    if (arena.watch.seconds() > max_seconds)
-      fail("{} takes more than {} s to parse as HTML. Save it as text.", arena.name, max_seconds);
+    ++arena.allocations;
+    if (arena.since_report.seconds() > 0.02) {
+      if (thread_seconds() - arena.start > max_seconds) {
+        throw ConversionFailed(fmt::format(
+            "{} takes more than {} s of processor time to parse as HTML. Save it as text.",
+            arena.name, max_seconds));
+      }
+      arena.progress("pieces of HTML parsed", arena.allocations, 0);
+      arena.since_report = {};
+    }
     return arena.memory.allocate(std::max<size_t>(size, 1));
   }
 };
@@ -117,12 +136,12 @@ class Flattener {
 
 }  // namespace
 
-Document read_html(std::string name, std::string_view source) {
+Document read_html(std::string name, std::string_view source, const OnProgress& progress) {
   if (source.size() > max_html_bytes)
     fail("{} is larger than the limit of {} for HTML. Split it.", name,
          human_bytes(max_html_bytes));
   Document document{std::move(name)};
-  Arena arena{document.name};
+  Arena arena{document.name, progress};
   GumboOptions options = kGumboDefaultOptions;
   options.allocator = Arena::allocate;
   options.deallocator = [](void*, void*) {};

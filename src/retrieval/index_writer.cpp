@@ -8,7 +8,17 @@
 
 namespace sluice {
 
-IndexWriter::IndexWriter(const Database& database, bool is_new) : database_(database) {
+namespace {
+
+// A log of ids has millions of terms, which would take gigabytes to hold and seconds to let go.
+constexpr size_t max_held_terms = size_t{1} << 18;
+constexpr size_t bytes_between_reports = size_t{256} << 10;
+constexpr size_t terms_between_reports = 8192;
+
+}  // namespace
+
+IndexWriter::IndexWriter(const Database& database, bool is_new, OnProgress progress)
+    : database_(database), progress_(std::move(progress)) {
   // A failure throws the whole file away, so it needs no journal.
   database.execute(
       "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA secure_delete = ON; BEGIN");
@@ -49,7 +59,14 @@ void IndexWriter::add(const Document& document, std::string_view stamp, std::str
   database_.prepare("INSERT INTO files VALUES (NULL, ?, ?, ?)").run(document.name, stamp, digest);
   const int64_t file = database_.integer("SELECT last_insert_rowid()");
   auto insert = database_.prepare("INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?)");
+  const uint64_t total = document.text.size();
+  uint64_t done = 0;
+  uint64_t reported = 0;
+  const auto report = [&](auto...) { progress_("bytes indexed", reported = done, total); };
   for (const Passage& passage : passages_of(document)) {
+    if (done - reported >= bytes_between_reports) report();
+    if (added_.size() >= max_held_terms) write_postings(report);
+    done += passage.text.size();
     std::vector<std::string> terms = analyzer_.terms(passage.text);
     if (terms.empty()) continue;
     const uint32_t number = free_number();
@@ -61,6 +78,7 @@ void IndexWriter::add(const Document& document, std::string_view stamp, std::str
       ++postings.back().count;
     }
   }
+  if (reported > 0) progress_("bytes indexed", total, total);
 }
 
 void IndexWriter::set_stamp(int64_t file, std::string_view stamp) {
@@ -72,7 +90,7 @@ void IndexWriter::set_embedder(const std::string& name) {
   set_index_setting(database_, "embedder", name);
 }
 
-void IndexWriter::embed(Encoder& embedder, const OnProgress& progress) {
+void IndexWriter::embed(Encoder& embedder) {
   constexpr size_t together = 16;
   set_embedder(embedder.name());
   std::vector<int64_t> missing;
@@ -92,17 +110,19 @@ void IndexWriter::embed(Encoder& embedder, const OnProgress& progress) {
           encode_entry(vector, Rounding::nearest, reinterpret_cast<int8_t*>(codes.data()));
       insert.run(missing[done++], std::bit_cast<uint32_t>(step), Blob{codes});
     }
-    progress("passages embedded", done, missing.size());
+    progress_("passages embedded", done, missing.size());
   }
 }
 
-void IndexWriter::finish() {
+void IndexWriter::write_postings(const std::function<void(size_t, size_t)>& report) {
   std::vector<std::string> terms;
   terms.reserve(added_.size());
   for (const auto& [term, postings] : added_) terms.push_back(term);
   if (std::ranges::count(removed_, true) > 0) {
     auto rows = database_.prepare("SELECT term, postings FROM terms");
+    size_t seen = 0;
     for (bool more = rows.run(); more; more = rows.next()) {
+      if (++seen % terms_between_reports == 0) report(0, terms.size() + 1);
       if (std::ranges::any_of(decode_postings(database_, rows.bytes(1), removed_.size()),
                               [&](const Posting& posting) { return removed_[posting.passage]; }))
         terms.emplace_back(rows.bytes(0));
@@ -113,7 +133,9 @@ void IndexWriter::finish() {
 
   auto stored = database_.prepare("DELETE FROM terms WHERE term = ? RETURNING postings");
   auto insert = database_.prepare("INSERT INTO terms VALUES (?, ?)");
+  size_t done = 0;
   for (const std::string& term : terms) {
+    if (++done % terms_between_reports == 0) report(done, terms.size());
     std::vector<Posting> postings = std::move(added_[term]);
     for (bool more = stored.run(term); more; more = stored.next()) {
       std::ranges::copy_if(decode_postings(database_, stored.bytes(0), removed_.size()),
@@ -123,6 +145,13 @@ void IndexWriter::finish() {
     if (!std::ranges::is_sorted(postings)) std::ranges::sort(postings);
     if (!postings.empty()) insert.run(term, Blob{encode_postings(postings)});
   }
+  if (done >= terms_between_reports) report(done, done);
+  added_.clear();
+  removed_.assign(lengths_.size(), false);
+}
+
+void IndexWriter::finish() {
+  write_postings([&](size_t done, size_t total) { progress_("terms written", done, total); });
   set_passage_lengths(database_, lengths_);
   database_.execute("COMMIT");
 }

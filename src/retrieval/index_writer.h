@@ -7,12 +7,10 @@
 
 namespace sluice {
 
-using OnProgress = std::function<void(std::string_view what, uint64_t done, uint64_t total)>;
-
 // Changes an index that nobody else has open. This is the prepare step of bm25 and hybrid.
 class IndexWriter {
  public:
-  IndexWriter(const Database& database, bool is_new);
+  IndexWriter(const Database& database, bool is_new, OnProgress progress);
 
   void remove(int64_t file);
   void add(const Document& document, std::string_view stamp = "", std::string_view digest = "");
@@ -22,14 +20,16 @@ class IndexWriter {
   void set_embedder(const std::string& name);
 
   // The passages that this model has not yet embedded.
-  void embed(Encoder& embedder, const OnProgress& progress);
+  void embed(Encoder& embedder);
 
   void finish();
 
  private:
   uint32_t free_number();
+  void write_postings(const std::function<void(size_t done, size_t total)>& report);
 
   const Database& database_;
+  OnProgress progress_;
   Analyzer analyzer_;
   std::vector<uint32_t> lengths_;
   std::vector<uint32_t> free_numbers_;

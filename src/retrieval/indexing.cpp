@@ -7,6 +7,7 @@
 #include "base/digest.h"
 #include "base/error.h"
 #include "retrieval/draft.h"
+#include "retrieval/source_folders.h"
 
 namespace sluice {
 namespace {
@@ -39,7 +40,11 @@ class Update {
     is_new_ = !fs::exists(out) || fs::is_empty(out);
     if (is_new_) return;
     const std::unique_ptr<Database> old = open_index(out);
+    // Also if there proves to be nothing to update.
+    chmod(out.c_str(), 0600);
     embedder_ = index_setting(*old, "embedder");
+    stored_folders_ = index_setting(*old, "folders");
+    folders_ = SourceFolders(stored_folders_);
     auto rows = old->prepare("SELECT path, id, stamp, digest FROM files");
     for (bool more = rows.run(); more; more = rows.next())
       known_[std::string(rows.bytes(0))] = {rows.integer(1), std::string(rows.bytes(2)),
@@ -49,9 +54,34 @@ class Update {
   const std::string& stored_embedder() const { return embedder_; }
 
   void read(const std::vector<std::string>& paths) {
-    const std::set<std::string> files = files_to_check(paths);
+    std::set<std::string> files = files_named(paths);
+    std::map<fs::path, size_t> absent;
     for (const auto& [path, file] : known_) {
-      if (!files.contains(path)) remove(file);
+      if (files.contains(path)) continue;
+      if (outside_links_.contains(path)) {
+        remove(file);
+      } else if (stamp_of(path).empty()) {
+        const std::optional<fs::path> folder =
+            indexing_.prunes ? std::nullopt : unreachable_folder_of(path);
+        if (folder) ++absent[*folder];
+        if (!folder) remove(file);
+      } else if (stamp_of(path) == file.stamp ||
+                 !skips_link(path, fs::path(path).parent_path(), indexing_.on_skip)) {
+        files.insert(path);
+      } else {
+        ++summary_.kept;
+      }
+    }
+    for (const auto& [folder, count] : absent) {
+      summary_.kept += count;
+      indexing_.on_note(
+          fmt::format("{} is absent or cannot be read, so the index keeps its {} file{}. If it is "
+                      "gone for good, run `sluice index` with --prune.",
+                      folder.string(), with_commas(count), count == 1 ? "" : "s"));
+    }
+    if (folders_.text() != stored_folders_) {
+      writer();
+      set_index_setting(*database_, "folders", folders_.text());
     }
     size_t done = 0;
     for (const std::string& path : files) {
@@ -61,8 +91,7 @@ class Update {
   }
 
   IndexSummary finish(Encoder* embedder) {
-    if (embedder && (writer_ || embedder->name() != embedder_))
-      writer().embed(*embedder, indexing_.on_progress);
+    if (embedder && (writer_ || embedder->name() != embedder_)) writer().embed(*embedder);
     if (!embedder && !embedder_.empty()) writer().set_embedder("");
     if (writer_ || is_new_) {
       writer().finish();
@@ -90,19 +119,25 @@ class Update {
     return out;
   }
 
-  std::set<std::string> files_to_check(const std::vector<std::string>& paths) const {
+  std::set<std::string> files_named(const std::vector<std::string>& paths) {
+    const OnSkip on_skip = [&](const std::string& path, const std::string& reason) {
+      if (!stamp_of(path).empty()) outside_links_.insert(path);
+      indexing_.on_skip(path, reason);
+    };
     std::set<std::string> files;
-    for (const auto& [path, file] : known_) {
-      if (!stamp_of(path).empty()) files.insert(path);
-    }
     for (const std::string& given : paths) {
       const std::string path = given.empty() ? "" : full_path(given).string();
       std::error_code ignored;
       if (fs::is_directory(path, ignored)) {
-        for (const fs::path& file : files_under(path, indexing_.on_skip)) files.insert(file);
+        folders_.add(path);
+        for (const fs::path& file : files_under(path, on_skip)) {
+          files.insert(file);
+          folders_.add_mounts_above(file, path);
+        }
       } else if (fs::is_regular_file(path, ignored)) {
+        folders_.add(fs::path(path).parent_path());
         files.insert(path);
-      } else if (!known_.contains(path)) {
+      } else if (path.empty() || !is_known(path)) {
         fail("\"{}\" is not a file or a folder. Check its name.", given);
       }
     }
@@ -110,10 +145,29 @@ class Update {
     return files;
   }
 
+  // As a file, or as a folder of some.
+  bool is_known(const fs::path& path) const {
+    const std::string folder = path / "";
+    const auto next = known_.lower_bound(folder);
+    return known_.contains(path) || (next != known_.end() && next->first.starts_with(folder));
+  }
+
+  // Nothing if the file is surely deleted.
+  std::optional<fs::path> unreachable_folder_of(const fs::path& file) const {
+    std::error_code ignored;
+    if (!fs::status_known(fs::status(file, ignored))) return file.parent_path();
+    // A link stays, while the file that it leads to is on the absent drive.
+    if (fs::is_symlink(file, ignored) && !fs::exists(file, ignored))
+      return folders_.absent_folder_of(
+          (file.parent_path() / fs::read_symlink(file, ignored)).lexically_normal());
+    return folders_.absent_folder_of(file);
+  }
+
   IndexWriter& writer() {
     if (writer_) return *writer_;
     if (!is_new_) draft_.copy_original();
-    return writer_.emplace(database_.emplace(draft_.path(), true, out_), is_new_);
+    return writer_.emplace(database_.emplace(draft_.path(), true, out_), is_new_,
+                           indexing_.on_progress);
   }
 
   void remove(const KnownFile& file) {
@@ -128,9 +182,11 @@ class Update {
     if (old && old->stamp == stamp) return;
     Document document;
     try {
-      document = open_document(path);
-    } catch (const ConversionFailed& error) {
-      return indexing_.on_skip(path, error.what());
+      document = open_document(path, indexing_.on_progress);
+    } catch (const Unreadable& error) {
+      summary_.kept += old ? 1 : 0;
+      return indexing_.on_skip(
+          path, error.what() + std::string(old ? " The index keeps its earlier text." : ""));
     } catch (const Error& error) {
       indexing_.on_skip(path, error.what());
       if (old) remove(*old);
@@ -149,6 +205,9 @@ class Update {
   bool is_new_;
   std::string embedder_;
   std::map<std::string, KnownFile> known_;
+  std::string stored_folders_;
+  SourceFolders folders_;
+  std::set<std::string> outside_links_;
   std::optional<Database> database_;
   std::optional<IndexWriter> writer_;
   IndexSummary summary_;
@@ -180,15 +239,17 @@ void embed_index(const fs::path& path, Encoder& embedder, const Indexing& indexi
 std::shared_ptr<Index> index_in_memory(std::span<const Document> documents, Encoder* embedder,
                                        const OnProgress& progress, Profile* profile) {
   auto database = std::make_unique<Database>("", true, "The documents' index");
-  IndexWriter writer(*database, true);
+  IndexWriter writer(*database, true, progress);
   for (const Document& document : documents) {
     Timed timed(profile, MemoryStep::prepare, "split_and_count");
     timed.bytes = document.text.size();
     writer.add(document);
+    if (documents.size() > 1)
+      progress("files indexed", &document - documents.data() + 1, documents.size());
   }
   if (embedder) {
     const ModelServes serves(profile, MemoryStep::prepare);
-    writer.embed(*embedder, progress);
+    writer.embed(*embedder);
   }
   const Timed timed(profile, MemoryStep::prepare, "write_postings");
   writer.finish();

@@ -12,6 +12,7 @@ struct Indexing {
   OnSkip on_skip;
   OnProgress on_progress;
   std::function<void(std::string_view)> on_note;
+  bool prunes = false;  // the files of absent folders too
 };
 
 struct IndexSummary {
@@ -20,6 +21,7 @@ struct IndexSummary {
   size_t added = 0;
   size_t changed = 0;
   size_t removed = 0;
+  size_t kept = 0;  // as they were, since they could not be read
 };
 
 // Adds what is new under `paths`, and checks every file that the index already has. Whatever

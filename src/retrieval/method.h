@@ -59,6 +59,7 @@ class Session {
   std::string memory;  // the name of the method that answers
   std::vector<Passage> sources;
   Profile* profile = nullptr;
+  CacheScope cache;  // of all that it runs, and of the indices that it makes
 };
 
 }  // namespace sluice

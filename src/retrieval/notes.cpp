@@ -13,6 +13,7 @@ constexpr size_t least_chunk_tokens = 32;
 
 // More than a token has on average, in any text.
 constexpr size_t bytes_a_token = 8;
+constexpr size_t bytes_between_reports = size_t{4} << 20;
 
 class NoteTaker {
  public:
@@ -107,13 +108,22 @@ void answer_from_notes(Inquiry& inquiry, Session& session, std::optional<size_t>
   // A file is first read without the model, so that a bad one does not come out after an hour.
   std::vector<fs::path> files;
   bool has_stream = false;
+  uint64_t checked = 0;
+  const OnProgress progress = std::bind_front(&Session::progress, &session);
   const OnSkip on_skip = skip_teller(std::bind_front(&Session::tell, &session));
   for_each_file(inquiry.paths, on_skip, [&](const fs::path& path, bool) {
     uint64_t bytes = 0;
     if (std::error_code ignored; path == "-" || fs::is_other(path, ignored)) {
       has_stream = true;
     } else {
-      stream_document(path, [&](std::string_view piece) { bytes += piece.size(); });
+      stream_document(
+          path,
+          [&](std::string_view piece) {
+            bytes += piece.size();
+            if (taker.total_bytes + bytes >= checked + bytes_between_reports)
+              progress("bytes checked", checked = taker.total_bytes + bytes, 0);
+          },
+          progress);
     }
     files.push_back(path);
     taker.total_bytes += bytes;
@@ -125,7 +135,7 @@ void answer_from_notes(Inquiry& inquiry, Session& session, std::optional<size_t>
     taker.add("\n\n");
   }
   for (const fs::path& path : files) {
-    stream_document(path, [&](std::string_view piece) { taker.add(piece); });
+    stream_document(path, [&](std::string_view piece) { taker.add(piece); }, progress);
     taker.add("\n\n");
   }
   session.answer(inquiry.request_with(fmt::format(

@@ -95,10 +95,10 @@ size_t natural_cut(std::string_view text, size_t most) {
 }
 
 std::string place_of(const Passage& passage) {
-  if (passage.page > 0) return fmt::format("{}, page {}", passage.path, passage.page);
-  if (passage.start_line == passage.end_line)
-    return fmt::format("{}:{}", passage.path, passage.start_line);
-  return fmt::format("{}:{}-{}", passage.path, passage.start_line, passage.end_line);
+  const std::string path = printable(passage.path);
+  if (passage.page > 0) return fmt::format("{}, page {}", path, passage.page);
+  if (passage.start_line == passage.end_line) return fmt::format("{}:{}", path, passage.start_line);
+  return fmt::format("{}:{}-{}", path, passage.start_line, passage.end_line);
 }
 
 bool is_same_passage(const Passage& a, const Passage& b) {

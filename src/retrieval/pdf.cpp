@@ -2,11 +2,14 @@
 #include <poll.h>
 #include <spawn.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstring>
+#include <semaphore>
 
 #include "base/descriptor.h"
 #include "base/error.h"
@@ -17,7 +20,55 @@
 namespace sluice {
 namespace {
 
-constexpr double max_conversion_seconds = 60;
+constexpr rlim_t max_processor_seconds = 60;
+constexpr std::chrono::milliseconds between_reports(100);
+// Ten minutes of them, for a converter that hangs and so uses no processor time.
+constexpr size_t max_silent_waits = 6000;
+
+// A server may have many uploads at once, and each converter takes memory of its own.
+class Turn {
+ public:
+  explicit Turn(const OnProgress& progress) {
+    while (!places().try_acquire_for(between_reports)) progress(what, 0, 0);
+  }
+  Turn(const Turn&) = delete;
+  Turn& operator=(const Turn&) = delete;
+  ~Turn() { places().release(); }
+
+  static constexpr auto what = "pages converted";
+
+ private:
+  static std::counting_semaphore<>& places() {
+    static std::counting_semaphore<> semaphore(4);
+    return semaphore;
+  }
+};
+
+// A process that ends with this object, if it has not before.
+class Converter {
+ public:
+  explicit Converter(pid_t id) : id_(id) {
+    const rlimit time{max_processor_seconds, max_processor_seconds};
+    prlimit(id_, RLIMIT_CPU, &time, nullptr);
+  }
+  Converter(const Converter&) = delete;
+  Converter& operator=(const Converter&) = delete;
+  ~Converter() {
+    if (id_ == 0) return;
+    kill(id_, SIGKILL);
+    wait();
+  }
+
+  int wait() {
+    int status = 0;
+    while (waitpid(id_, &status, 0) < 0 && errno == EINTR) continue;
+    id_ = 0;
+    return status;
+  }
+
+ private:
+  pid_t id_;
+};
 
 // The PDF goes in as standard input, so no name of a file is ever an argument.
 pid_t start_pdftotext(const std::string& name, const Descriptor& input, const Descriptor& output) {
@@ -40,39 +91,47 @@ pid_t start_pdftotext(const std::string& name, const Descriptor& input, const De
   return child;
 }
 
-// False if the time or the room ran out first.
-bool read_to_end(const Descriptor& from, std::string& text) {
-  const Stopwatch watch;
+// False if patience or the room ran out first.
+bool read_to_end(const Descriptor& from, std::string& text, const OnProgress& progress) {
+  Stopwatch since_report;
+  uint64_t pages = 0;
   std::array<char, 1 << 16> piece{};
-  while (watch.seconds() < max_conversion_seconds && text.size() <= max_document_bytes) {
+  for (size_t waits = 0; waits < max_silent_waits && text.size() <= max_document_bytes;) {
+    if (std::chrono::duration<double>(since_report.seconds()) >= between_reports) {
+      progress(Turn::what, pages, 0);
+      since_report = {};
+    }
     pollfd wanted{from.get(), POLLIN, 0};
-    if (poll(&wanted, 1, 1000) <= 0) continue;
+    waits = poll(&wanted, 1, between_reports.count()) > 0 ? 0 : waits + 1;
+    if (waits > 0) continue;
     const ssize_t count = read(from.get(), piece.data(), piece.size());
     if (count == 0) return true;
-    if (count > 0) text.append(piece.data(), count);
+    if (count < 0) continue;
+    text.append(piece.data(), count);
+    pages += std::count(piece.begin(), piece.begin() + count, '\f');
   }
   return false;
 }
 
 }  // namespace
 
-Document read_pdf(std::string name, std::string_view bytes) {
+Document read_pdf(std::string name, std::string_view bytes, const OnProgress& progress) {
+  const Turn turn(progress);
   const Descriptor input(memfd_create("pdf", MFD_CLOEXEC));
   std::array<int, 2> ends{};
   if (pwrite(input.get(), bytes.data(), bytes.size(), 0) != std::ssize(bytes) ||
       pipe2(ends.data(), O_CLOEXEC) != 0)
     throw ConversionFailed(fmt::format("Cannot convert {}: {}.", name, std::strerror(errno)));
   const Descriptor output(ends[0]);
-  const pid_t child = start_pdftotext(name, input, Descriptor(ends[1]));
+  Converter child(start_pdftotext(name, input, Descriptor(ends[1])));
   std::string converted;
-  const bool is_whole = read_to_end(output, converted);
-  if (!is_whole) kill(child, SIGKILL);
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
-  }
-  if (!is_whole) {
-    throw ConversionFailed(fmt::format("{} takes more than {} s or {} to convert. Split it.", name,
-                                       max_conversion_seconds, human_bytes(max_document_bytes)));
+  const bool is_whole = read_to_end(output, converted, progress);
+  const int status = is_whole ? child.wait() : 0;
+  if (!is_whole || WIFSIGNALED(status)) {
+    throw ConversionFailed(
+        fmt::format("pdftotext did not finish {}. It may take {} s of processor time, and give {}. "
+                    "Split the file.",
+                    name, max_processor_seconds, human_bytes(max_document_bytes)));
   }
   if (status != 0)
     fail("{} is damaged, or is locked with a password, so pdftotext cannot read it.", name);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "retrieval/document.h"
 #include "retrieval/encoder.h"
 #include "retrieval/index.h"
 
@@ -18,6 +19,7 @@ struct Retriever {
   Profile* profile = nullptr;
   PassageSelector* selector = nullptr;
   std::function<void(const Passage&)> on_found;
+  OnProgress on_progress;
 };
 
 }  // namespace sluice

@@ -37,6 +37,8 @@ class PageStore {
     export_page(from, {bytes.get(), layout().bytes});
     import_page(to, {bytes.get(), layout().bytes});
   }
+  // Lets the system have the memory of every page from `first` on. They may be written again.
+  virtual void release_pages(PageId /*first*/) {}
 };
 
 // Runs a graph. It owns the weights and the cache's bytes; its caller owns the page numbers.

@@ -14,7 +14,7 @@ void BlockReply::on_delta(const Delta& delta) {
   if (!delta.ending) return;
   ending_ = *delta.ending;
   stop_string_ = delta.stop_string;
-  note_prefill(delta);
+  note_ending(delta);
   close_block(ending_ == Ending::length);
 }
 

@@ -4,8 +4,10 @@
 
 #include "base/error.h"
 #include "base/strings.h"
+#include "base/utf8.h"
 #include "server/base64.h"
 #include "server/options.h"
+#include "server/unsupported.h"
 
 namespace sluice::server {
 namespace {
@@ -37,9 +39,17 @@ std::string without_stamp(const std::string& system_text) {
   return end == std::string::npos ? "" : system_text.substr(end + 1);
 }
 
-Json message_of(const Turn& turn) {
-  Json message = {{"role", turn.role},
-                  {"content", turn.role == "system" ? without_stamp(turn.content) : turn.content}};
+std::string name_in(const Fields& named, const std::string& key) {
+  std::string name = named.text(key).value_or("file");
+  if (name.size() > max_name_bytes)
+    named.refuse(key, fmt::format("may have at most {} bytes", max_name_bytes));
+  return name;
+}
+
+Json message_of(Turn turn) {
+  Json message = {{"role", turn.role}};
+  message["content"] =
+      turn.role == "system" ? without_stamp(turn.content) : std::move(turn.content);
   if (turn.name) message["name"] = *turn.name;
   if (turn.call_id) message["tool_call_id"] = *turn.call_id;
   if (turn.reasoning) message["reasoning_content"] = *turn.reasoning;
@@ -55,7 +65,8 @@ Json message_of(const Turn& turn) {
 }  // namespace
 
 void append_part(std::string& text, const std::string& part) {
-  text += (text.empty() ? "" : "\n") + part;
+  if (!text.empty()) text += '\n';
+  text += part;
 }
 
 void refuse_part(const Fields& part) {
@@ -69,32 +80,62 @@ std::string omission_of(const Fields& part) {
 }
 
 Chat::Chat(const Fields& body, const AnswerOptions& defaults)
-    : options(read_options(body, defaults)), body_(body), tools_(std::make_shared<Json>()) {}
+    : options(read_options(body, defaults)),
+      body_(body),
+      has_own_budget_(read_options(body, {}).thinking_budget.has_value()),
+      tools_(std::make_shared<Json>()) {
+  refuse_unsupported_in_chat(body);
+}
 
 Turn& Chat::assistant_turn() {
   if (turns.empty() || turns.back().role != "assistant") turns.push_back({"assistant"});
   return turns.back();
 }
 
-void Chat::attach_encoded(const Fields& file, const std::string& data_key, const Fields& named,
-                          const std::string& name_key) {
+Document plain_document(const std::string& bytes, const Fields& named,
+                        const std::string& name_key) {
+  const std::string name = name_in(named, name_key);
+  return {name, plain_text(bytes, name)};
+}
+
+Document Chat::read_encoded(const Fields& file, const std::string& data_key, const Fields& named,
+                            const std::string& name_key, bool is_plain) const {
   if (!file.find(data_key))
     file.refuse(data_key, "is missing. This server keeps no files, so send the file itself");
   const std::string data = file.required_text(data_key);
   const std::optional<std::string> bytes = from_base64(
       std::string_view(data).substr(data.starts_with("data:") ? data.find(',') + 1 : 0));
   if (!bytes) file.refuse(data_key, "must be base64, or a data: URL of it");
-  attach(*bytes, named, name_key);
+  if (is_plain) return plain_document(*bytes, named, name_key);
+  return parse_document(name_in(named, name_key), *bytes, [this](auto...) {
+    if (options.on_step && !options.on_step(0, 0)) throw Abandoned();
+  });
 }
 
-void Chat::attach(const std::string& bytes, const Fields& named, const std::string& name_key) {
-  const std::string name = named.text(name_key).value_or("file");
-  if (name.size() > max_name_bytes)
-    named.refuse(name_key, fmt::format("may have at most {} bytes", max_name_bytes));
-  Document& document = files_.emplace_back(turns.size() - 1, parse_document(name, bytes)).second;
+void Chat::attach(Document document) {
+  count_file(document);
   document.is_titled = true;
+  files_.emplace_back(turns.size() - 1, std::move(document));
+}
+
+std::string Chat::text_of_result(const std::function<Document()>& read) {
+  Document document;
+  try {
+    document = read();
+  } catch (const Refusal& refusal) {
+    if (refusal.status != 400) throw;
+    return fmt::format("[file left out: {}]", refusal.what());
+  } catch (const Error& error) {
+    return fmt::format("[file left out: {}]", error.what());
+  }
+  count_file(document);
+  std::ranges::replace(document.text, '\f', '\n');
+  return fmt::format("File: {}\n{}", document.name, document.text);
+}
+
+void Chat::count_file(const Document& document) {
   file_bytes_ += document.text.size();
-  if (files_.size() > max_files || file_bytes_ > max_file_text_bytes) {
+  if (++file_count_ > max_files || file_bytes_ > max_file_text_bytes) {
     body_.refuse(body_.find("messages") ? "messages" : "input",
                  fmt::format("may have at most {} files, with {} of text", max_files,
                              human_bytes(max_file_text_bytes)));
@@ -133,11 +174,11 @@ void Chat::require_call(const std::optional<std::string>& name) {
 }
 
 void Chat::read_effort(const Fields& place, const std::string& key) {
+  if (!place.find(key)) return;
   effort_ = place.text(key);
-  if (!effort_) return;
   if (!effort_budgets.contains(*effort_))
     place.refuse(key, "must be none, minimal, low, medium, high, xhigh or max");
-  options.thinking_budget = effort_budgets.at(*effort_);
+  if (!has_own_budget_) options.thinking_budget = effort_budgets.at(*effort_);
   options.think = options.thinking_budget != 0;
 }
 
@@ -157,17 +198,20 @@ std::shared_ptr<Dialogue> Chat::dialogue(Prompter& prompter) {
   variables.erase("tools");
   if (!shape.tools.empty()) variables["tools"] = *tools_;
   Json& messages = variables["messages"] = Json::array();
-  for (const Turn& turn : turns) messages.push_back(message_of(turn));
+  for (Turn& turn : turns) messages.push_back(message_of(std::move(turn)));
 
-  auto made = std::make_shared<Dialogue>(prompter, variables, shape, options);
+  auto made = std::make_shared<Dialogue>(prompter, std::move(variables), shape, options);
   for (auto& [turn, document] : files_) made->attach(std::move(document), turn);
   return made;
 }
 
 void Chat::ask(Generator& generator, Order& order, std::function<void(Request&)> adjust) {
   const MemoryChoice memory = read_memory(body_, generator.methods().usual());
+  shape.schema = read_other_schema(body_, shape.schema);
+  auto sample = read_sampling(body_, generator.prompter().vocabulary());
   const std::shared_ptr<Dialogue> asked = dialogue(generator.prompter());
-  asked->adjust = [adjust = std::move(adjust)](Request& request) {
+  asked->adjust = [sample = std::move(sample), adjust = std::move(adjust)](Request& request) {
+    sample(request);
     request.wants_logprobs = false;
     if (adjust) adjust(request);
   };
@@ -177,11 +221,7 @@ void Chat::ask(Generator& generator, Order& order, std::function<void(Request&)>
 }
 
 size_t Chat::count_tokens(Generator& generator) {
-  try {
-    return dialogue(generator.prompter())->whole().prompt.size();
-  } catch (const PromptTooLong& error) {
-    return error.tokens;
-  }
+  return dialogue(generator.prompter())->count_tokens();
 }
 
 }  // namespace sluice::server

@@ -31,21 +31,27 @@ void append_part(std::string& text, const std::string& part);
 // every turn.
 std::string omission_of(const Fields& part);
 
+Document plain_document(const std::string& bytes, const Fields& named, const std::string& name_key);
+
 // A conversation as an API reads it, in no API's terms, so that each gives the model the same
 // tokens. Its functions throw Error.
 class Chat {
  public:
   // Reads what all APIs share from `body`, which must outlive it. `defaults` has the server's
-  // thinking setting.
+  // thinking setting, and its `on_step` can end a conversion.
   Chat(const Fields& body, const AnswerOptions& defaults);
 
   // The last turn if it is the assistant's, or else a new one.
   Turn& assistant_turn();
 
-  // To the last turn. `data_key` names base64 or a data: URL.
-  void attach_encoded(const Fields& file, const std::string& data_key, const Fields& named,
-                      const std::string& name_key);
-  void attach(const std::string& bytes, const Fields& named, const std::string& name_key);
+  // `data_key` names base64 or a data: URL. Unless the file `is_plain`, its name and its first
+  // bytes tell its kind.
+  Document read_encoded(const Fields& file, const std::string& data_key, const Fields& named,
+                        const std::string& name_key, bool is_plain = false) const;
+  // To the last turn.
+  void attach(Document document);
+  // A file in a tool's result as text, or else a line that tells the model why it has none.
+  std::string text_of_result(const std::function<Document()>& read);
 
   // The template is shown `as_given`, or else the tool in the form that templates expect.
   void add_tool(const Fields& function, const std::string& schema_key,
@@ -67,12 +73,16 @@ class Chat {
   ReplyShape shape;
 
  private:
+  void count_file(const Document& document);
+  // It takes the turns.
   std::shared_ptr<Dialogue> dialogue(Prompter& prompter);
 
   Fields body_;
+  bool has_own_budget_;  // for thinking, which wins over an effort's
   std::shared_ptr<Json> tools_;
   std::optional<std::string> effort_;
   std::vector<std::pair<size_t, Document>> files_;  // with their turns
+  size_t file_count_ = 0;
   size_t file_bytes_ = 0;
 };
 

@@ -12,6 +12,8 @@ namespace {
 Refusal refusal_for(const std::exception_ptr& error) {
   try {
     std::rethrow_exception(error);
+  } catch (const Refusal& refusal) {
+    return refusal;
   } catch (const Unenforceable& reason) {
     return {400, fmt::format("The schema cannot be enforced: {}.", reason.what())};
   } catch (const std::exception& failure) {
@@ -22,8 +24,11 @@ Refusal refusal_for(const std::exception_ptr& error) {
 class Completion final : public EngineThread::Job {
  public:
   Completion(const Order& order, std::shared_ptr<Reply> reply,
-             std::shared_ptr<Admission::Ticket> ticket, Log log)
-      : shape_(order.shape),
+             std::shared_ptr<Admission::Ticket> ticket,
+             std::shared_ptr<RequestMemory::Claim> memory, Log log)
+      : memory_(std::move(memory)),
+        bytes_a_token_(order.bytes_a_token),
+        shape_(order.shape),
         reply_(std::move(reply)),
         ticket_(std::move(ticket)),
         log_(std::move(log)),
@@ -49,9 +54,9 @@ class Completion final : public EngineThread::Job {
   void on_event(size_t index, const Event& event) override {
     if (has_failed_) return;
     Choice& choice = choices_[index];
-    if (event.error) {
+    if (const std::exception_ptr error = event.error ? event.error : make_room(event)) {
       has_failed_ = true;
-      reply_->on_error(refusal_for(event.error));
+      reply_->on_error(refusal_for(error));
     } else if (event.output) {
       if (!std::exchange(choice.has_begun, true) && choice.counts_prompt)
         usage_.cached_tokens += event.cached_tokens;
@@ -76,6 +81,15 @@ class Completion final : public EngineThread::Job {
     bool has_called = false;
   };
 
+  std::exception_ptr make_room(const Event& event) {
+    try {
+      if (event.output && bytes_a_token_ > 0) memory_->resize(memory_->bytes() + bytes_a_token_);
+      return nullptr;
+    } catch (const Refusal&) {
+      return std::current_exception();
+    }
+  }
+
   void on_token(size_t index, const Output& output, std::shared_ptr<const Survival> survival) {
     Choice& choice = choices_[index];
     Delta delta{index, choice.parser ? choice.parser->push(output.text, output.finish.has_value())
@@ -86,9 +100,10 @@ class Completion final : public EngineThread::Job {
     delta.survival = std::move(survival);
     choice.has_called |= !delta.parts.calls.empty();
     if (output.finish) {
-      delta.ending = output.finish == Finish::length ? Ending::length
-                     : choice.has_called             ? Ending::tool_calls
-                                                     : Ending::stop;
+      delta.looped = output.finish == Finish::loop;
+      delta.ending = output.finish != Finish::stop ? Ending::length
+                     : choice.has_called           ? Ending::tool_calls
+                                                   : Ending::stop;
       // Before the client hears, so that its next request finds the place free.
       ticket_->resize(--unfinished_);
     }
@@ -96,6 +111,8 @@ class Completion final : public EngineThread::Job {
     if (unfinished_ == 0) reply_->on_end(usage_);
   }
 
+  std::shared_ptr<RequestMemory::Claim> memory_;
+  size_t bytes_a_token_;
   std::optional<ReplyShape> shape_;
   std::shared_ptr<Reply> reply_;
   std::shared_ptr<Admission::Ticket> ticket_;
@@ -124,10 +141,27 @@ void Order::add(Approach approach) {
     choices.push_back(approach.request);
 }
 
+uint64_t Order::bytes() const {
+  // The scheduler, the sampler and the reply each keep the prompt, in some form.
+  constexpr uint64_t a_token = 24;
+  constexpr uint64_t a_rule = 64;
+  uint64_t total = 0;
+  const Grammar* counted = nullptr;
+  for (const Request& request : choices) {
+    total += a_token * request.prompt.size();
+    if (!request.constraint || request.constraint->grammar.get() == counted) continue;
+    counted = request.constraint->grammar.get();
+    total += a_rule * counted->size();
+  }
+  return total;
+}
+
 std::shared_ptr<EngineThread::Job> make_completion(const Order& order, std::shared_ptr<Reply> reply,
                                                    std::shared_ptr<Admission::Ticket> ticket,
+                                                   std::shared_ptr<RequestMemory::Claim> memory,
                                                    const Log& log) {
-  return std::make_shared<Completion>(order, std::move(reply), std::move(ticket), log);
+  return std::make_shared<Completion>(order, std::move(reply), std::move(ticket), std::move(memory),
+                                      log);
 }
 
 }  // namespace sluice::server

@@ -3,6 +3,7 @@
 #include "api/methods.h"
 #include "engine/engine_thread.h"
 #include "server/admission.h"
+#include "server/request_memory.h"
 #include "text/chat/reply_parser.h"
 
 namespace sluice::server {
@@ -12,7 +13,11 @@ struct Order {
   // One more prompt, with `choices_a_prompt` choices.
   void add(Approach approach);
 
+  // About what it holds once it is only requests.
+  uint64_t bytes() const;
+
   std::vector<Request> choices;
+  size_t bytes_a_token = 0;  // that the reply holds until it is whole
   size_t choices_a_prompt = 1;
   std::optional<ReplyShape> shape;  // nothing if the answers continue raw text
 
@@ -35,6 +40,7 @@ struct Delta {
   std::optional<Ending> ending;
   std::shared_ptr<const Survival> survival;  // null unless its prompt was read sparsely
   std::string stop_string;                   // that brought the ending, if one did
+  bool looped = false;                       // which brought an ending for length
 };
 
 struct Usage {
@@ -68,6 +74,7 @@ using Log = std::function<void(std::string_view line)>;
 // `log` gets one line of counts and times, and never any text.
 std::shared_ptr<EngineThread::Job> make_completion(const Order& order, std::shared_ptr<Reply> reply,
                                                    std::shared_ptr<Admission::Ticket> ticket,
+                                                   std::shared_ptr<RequestMemory::Claim> memory,
                                                    const Log& log);
 
 }  // namespace sluice::server

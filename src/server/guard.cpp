@@ -44,14 +44,22 @@ bool Guard::lists_origin(const std::string& origin) const {
   });
 }
 
-bool Guard::has_key(const HttpRequest& request) const {
+std::optional<std::string> Guard::key_of(const HttpRequest& request) const {
   constexpr std::string_view scheme = "bearer ";
-  const std::string given = request.header("authorization");
-  const std::string plain = request.header("x-api-key");
-  return (lower_case(given).starts_with(scheme) &&
-          is_same_secret(trimmed(std::string_view(given).substr(scheme.size())),
-                         *access_.api_key)) ||
-         (!plain.empty() && is_same_secret(plain, *access_.api_key));
+  const std::string header = request.header("authorization");
+  const std::string bearer(lower_case(header).starts_with(scheme)
+                               ? trimmed(std::string_view(header).substr(scheme.size()))
+                               : "");
+  for (const std::string& given : {bearer, request.header("x-api-key")}) {
+    if (std::ranges::any_of(access_.api_keys,
+                            [&](const std::string& key) { return is_same_secret(given, key); }))
+      return given;
+  }
+  return std::nullopt;
+}
+
+std::string Guard::tenant(const HttpRequest& request) const {
+  return access_.api_keys.size() > 1 ? key_of(request).value() : "";
 }
 
 std::optional<Refusal> Guard::check(const HttpRequest& request, bool needs_key) const {
@@ -76,7 +84,7 @@ std::optional<Refusal> Guard::check(const HttpRequest& request, bool needs_key) 
                                origin),
                    "", "origin_not_allowed");
   }
-  if (needs_key && access_.api_key && !has_key(request)) {
+  if (needs_key && !access_.api_keys.empty() && !key_of(request)) {
     return Refusal(401,
                    "The API key is missing or wrong. Send it as `Authorization: Bearer KEY` or "
                    "`x-api-key: KEY`.",

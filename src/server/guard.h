@@ -6,7 +6,7 @@
 namespace sluice::server {
 
 struct Access {
-  std::optional<std::string> api_key;
+  std::vector<std::string> api_keys;
   std::vector<std::string> hosts;    // beside the loopback names
   std::vector<std::string> origins;  // whose pages may call; "*" is any
 };
@@ -18,11 +18,13 @@ class Guard {
 
   std::optional<Refusal> check(const HttpRequest& request, bool needs_key) const;
   Headers cors_headers(const HttpRequest& request) const;
+  // The request's key if the server has several, whose holders must not share a cache. Else empty.
+  std::string tenant(const HttpRequest& request) const;
 
  private:
   bool lists_host(std::string_view authority) const;
   bool lists_origin(const std::string& origin) const;
-  bool has_key(const HttpRequest& request) const;
+  std::optional<std::string> key_of(const HttpRequest& request) const;
 
   Access access_;
   bool is_loopback_;

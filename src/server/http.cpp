@@ -2,8 +2,8 @@
 
 #include <boost/asio/signal_set.hpp>
 #include <boost/asio/steady_timer.hpp>
-#include <boost/asio/thread_pool.hpp>
 #include <csignal>
+#include <thread>
 
 #include "base/error.h"
 #include "server/http_connection.h"
@@ -30,11 +30,16 @@ class HttpServer::Impl {
     asio::signal_set signals(io_, SIGTERM, SIGINT);
     signals.async_wait([&](ErrorCode, int) {
       drain();
-      signals.async_wait([&](ErrorCode, int) { io_.stop(); });
+      signals.async_wait([&](ErrorCode, int) {
+        // Some work cannot be cancelled, such as a step of a large model.
+        std::thread([] {
+          std::this_thread::sleep_for(std::chrono::milliseconds(800));
+          std::_Exit(0);
+        }).detach();
+        io_.stop();
+      });
     });
-    // Two, so that one huge prompt does not hold up every other.
-    asio::thread_pool background(2);
-    background_ = &background;
+
     on_address([&] { acceptor_.listen(); });
     std::ostringstream url;
     url << "http://" << acceptor_.local_endpoint();
@@ -44,8 +49,6 @@ class HttpServer::Impl {
     io_.run();
     for (const auto& connection : connections_) connection->close();
   }
-
-  void in_background(std::function<void()> work) { asio::post(*background_, std::move(work)); }
 
  private:
   asio::ip::address resolve(const std::string& host) {
@@ -99,6 +102,7 @@ class HttpServer::Impl {
 
   void tick() {
     for (const auto& connection : connections_) {
+      connection->look_for_room(settings_.client_timeout);
       if (connection->seconds_stalled() > settings_.client_timeout) connection->close();
       if (!connection->client_has_left()) connection->keep_stream_alive();
     }
@@ -123,8 +127,7 @@ class HttpServer::Impl {
   asio::steady_timer timer_{io_};
   std::vector<std::shared_ptr<Connection>> connections_;
   bool accepting_ = false;
-  HttpHandler* handler_ = nullptr;  // these two during run()
-  asio::thread_pool* background_ = nullptr;
+  HttpHandler* handler_ = nullptr;  // during run()
 };
 
 HttpServer::HttpServer(Settings settings) : impl_(std::make_unique<Impl>(std::move(settings))) {}
@@ -136,10 +139,6 @@ bool HttpServer::is_loopback() const { return impl_->is_loopback(); }
 void HttpServer::run(HttpHandler& handler,
                      const std::function<void(const std::string& url)>& on_ready) {
   impl_->run(handler, on_ready);
-}
-
-void HttpServer::in_background(std::function<void()> work) {
-  impl_->in_background(std::move(work));
 }
 
 }  // namespace sluice::server

@@ -9,14 +9,17 @@
 #include <string_view>
 #include <vector>
 
+#include "server/request_memory.h"
+
 namespace sluice::server {
 
 using Headers = std::vector<std::pair<std::string, std::string>>;
 
 struct HttpRequest {
   std::string method;
-  std::string path;                            // without the query
-  std::map<std::string, std::string> headers;  // by lower-case name
+  std::string path;                              // without the query
+  std::map<std::string, std::string> headers;    // by lower-case name
+  std::shared_ptr<RequestMemory::Claim> memory;  // for the body, and all that is made from it
   std::string body;
 
   std::string header(const std::string& name) const {
@@ -65,8 +68,9 @@ class HttpHandler {
   virtual void handle(HttpRequest request, std::shared_ptr<Exchange> exchange) = 0;
 
   // For what is not HTTP, or is too large.
-  virtual HttpResponse refusal(const HttpRequest& request, unsigned status,
-                               const std::string& message) const = 0;
+  virtual HttpResponse refusal(const HttpRequest& request, const Refusal& refused) const = 0;
+  // A body is not read until this has room for it.
+  virtual RequestMemory& memory() = 0;
 };
 
 class HttpServer {
@@ -90,9 +94,6 @@ class HttpServer {
 
   // Serves until SIGTERM or SIGINT, then finishes the requests in hand unless a second one comes.
   void run(HttpHandler& handler, const std::function<void(const std::string& url)>& on_ready);
-
-  // For a handler's slow work.
-  void in_background(std::function<void()> work);
 
  private:
   class Impl;

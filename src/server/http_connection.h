@@ -44,6 +44,7 @@ class Connection final : public Exchange, public std::enable_shared_from_this<Co
     ErrorCode ignored;
     ignored = socket_.close(ignored);
     closed_ = true;
+    request_.memory.reset();
   }
 
   // Lets it finish the request that it has, if any.
@@ -54,11 +55,18 @@ class Connection final : public Exchange, public std::enable_shared_from_this<Co
 
   // How long it has been the client's turn. Nothing while it is ours.
   std::optional<double> seconds_stalled() const {
-    const bool is_ours = state_ == State::answering && writing_.empty();
+    const bool is_ours =
+        state_ == State::waiting || (state_ == State::answering && writing_.empty());
     return is_ours ? std::nullopt : std::optional(since_.seconds());
   }
 
   bool is_answering() const { return state_ == State::answering; }
+
+  // For a request that waits for memory, which it does for so many seconds.
+  void look_for_room(double patience) {
+    if (closed_ || state_ != State::waiting) return;
+    since_.seconds() > patience ? refuse(RequestMemory::busy()) : read_body();
+  }
 
   void keep_stream_alive() {
     if (!streaming_ || !writing_.empty()) return;
@@ -102,7 +110,7 @@ class Connection final : public Exchange, public std::enable_shared_from_this<Co
   bool client_has_left() const override { return closed_; }
 
  private:
-  enum class State : uint8_t { header, body, answering, lingering };
+  enum class State : uint8_t { header, waiting, body, answering, lingering };
 
   struct Events {
     size_t count = 0;
@@ -156,14 +164,31 @@ class Connection final : public Exchange, public std::enable_shared_from_this<Co
       keep_alive_ = parser_->is_done() && message.keep_alive();
       return write_response(*response);
     }
-    enter(State::body);
-    if (lower_case(request_.header("expect")) == "100-continue")
-      write("HTTP/1.1 100 Continue\r\n\r\n");
-    http::async_read(socket_, buffer_, *parser_, then(&Connection::on_body));
+    request_.memory = std::make_shared<RequestMemory::Claim>(handler_.memory());
+    expects_continue_ = lower_case(request_.header("expect")) == "100-continue";
+    read_body();
   }
 
-  void on_body(ErrorCode error) {
-    if (error) return refuse(error);
+  // A chunked body claims its memory as it comes.
+  void read_body() {
+    const uint64_t bytes = parser_->content_length().value_or(parser_->get().body().size());
+    try {
+      if (!request_.memory->try_resize(bytes * RequestMemory::bytes_a_body_byte)) {
+        if (state_ != State::waiting) enter(State::waiting);
+        return;
+      }
+    } catch (const Refusal& refused) {
+      return refuse(refused);
+    }
+    if (parser_->is_done()) return hand_over();
+    if (state_ != State::body) enter(State::body);
+    if (std::exchange(expects_continue_, false)) write("HTTP/1.1 100 Continue\r\n\r\n");
+    http::async_read_some(socket_, buffer_, *parser_, then(&Connection::on_body));
+  }
+
+  void on_body(ErrorCode error) { error ? refuse(error) : read_body(); }
+
+  void hand_over() {
     enter(State::answering);
     keep_alive_ = parser_->keep_alive();
     request_.body = std::move(parser_->get().body());
@@ -171,17 +196,20 @@ class Connection final : public Exchange, public std::enable_shared_from_this<Co
     handler_.handle(std::move(request_), shared_from_this());
   }
 
+  void refuse(const Refusal& refused) {
+    std::string().swap(parser_->get().body());
+    request_.memory.reset();
+    write_response(handler_.refusal(request_, refused));
+  }
+
   void refuse(ErrorCode error) {
     if (error == http::error::body_limit) {
-      write_response(
-          handler_.refusal(request_, 413, "The body is larger than 16 MiB. Send less text."));
+      refuse(Refusal(413, "The body is larger than 16 MiB. Send less text."));
     } else if (error == http::error::header_limit) {
-      write_response(
-          handler_.refusal(request_, 431, "The headers are larger than 32 KiB. Send fewer."));
+      refuse(Refusal(431, "The headers are larger than 32 KiB. Send fewer."));
     } else if (error.category() == ErrorCode(http::error::bad_method).category() &&
                error != http::error::end_of_stream && error != http::error::partial_message) {
-      write_response(
-          handler_.refusal(request_, 400, "This is not plain HTTP: " + error.message() + "."));
+      refuse(Refusal(400, "This is not plain HTTP: " + error.message() + "."));
     } else {
       close();
     }
@@ -267,6 +295,7 @@ class Connection final : public Exchange, public std::enable_shared_from_this<Co
   boost::beast::flat_buffer buffer_;
   std::optional<http::request_parser<http::string_body>> parser_;
   HttpRequest request_;
+  bool expects_continue_ = false;
   bool is_head_ = false;
   bool has_chunks_ = false;  // which HTTP/1.0 lacks
   bool keep_alive_ = false;

@@ -6,8 +6,22 @@
 // The fields that have the same name and meaning in every API.
 namespace sluice::server {
 
-// Adds sampling and prefill to `options`.
+// Adds sampling, the thinking budget and prefill to `options`.
 AnswerOptions read_options(const Fields& body, AnswerOptions options);
+
+// llama.cpp's n_predict, or else the first of the keys, sets the limit, and -1 sets none. Returns
+// whether any of them was there.
+bool read_max_tokens(const Fields& body, std::vector<const char*> keys, AnswerOptions& options);
+
+// What AnswerOptions has no place for. The result sets it in a request.
+std::function<void(Request&)> read_sampling(const Fields& body, size_t vocabulary);
+
+// `schema`, or else one in llama.cpp's or vLLM's fields.
+std::shared_ptr<const Json> read_other_schema(const Fields& body,
+                                              std::shared_ptr<const Json> schema);
+
+// Of a request from the holder of that key, which may be empty.
+CacheScope read_cache_scope(const Fields& body, const std::string& tenant);
 
 std::vector<std::string> read_stops(const Fields& body, const std::string& key);
 MemoryChoice read_memory(const Fields& body, MemoryChoice choice);

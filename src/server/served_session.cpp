@@ -40,6 +40,7 @@ void ServedSession::run(Request request, const Listener& listener) {
   const auto feed = std::make_shared<Feed>();
   const std::unique_ptr<Feed, void (*)(Feed*)> closer(feed.get(),
                                                       [](Feed* open) { open->close(); });
+  request.cache = cache;
   engine_.submit({std::move(request)}, 1, feed);
   while (!completion_.is_abandoned()) {
     const std::optional<Event> event = feed->next();
@@ -56,6 +57,7 @@ void ServedSession::show(const Event& event) {
 
 void ServedSession::progress(std::string_view what, uint64_t done, uint64_t total) {
   if (completion_.is_abandoned()) throw Abandoned();
+  claim_.check_resident();
   reply_.on_work(what, done, total);
 }
 

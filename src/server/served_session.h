@@ -8,8 +8,9 @@ namespace sluice::server {
 class ServedSession final : public Session {
  public:
   // What is shown goes to `completion`, which writes to the same reply.
-  ServedSession(EngineThread& engine, EngineThread::Job& completion, Reply& reply)
-      : engine_(engine), completion_(completion), reply_(reply) {}
+  ServedSession(EngineThread& engine, EngineThread::Job& completion, Reply& reply,
+                const RequestMemory::Claim& claim)
+      : engine_(engine), completion_(completion), reply_(reply), claim_(claim) {}
 
   void run(Request request, const Listener& listener) override;
   void show(const Event& event) override;
@@ -20,6 +21,7 @@ class ServedSession final : public Session {
   EngineThread& engine_;
   EngineThread::Job& completion_;
   Reply& reply_;
+  const RequestMemory::Claim& claim_;
 };
 
 }  // namespace sluice::server

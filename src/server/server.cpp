@@ -6,12 +6,14 @@
 
 #include "api/generator.h"
 #include "base/error.h"
+#include "base/machine.h"
 #include "server/anthropic/reply.h"
 #include "server/anthropic/request.h"
 #include "server/metrics.h"
 #include "server/openai/encoders.h"
 #include "server/openai/reply.h"
 #include "server/openai/responses_request.h"
+#include "server/options.h"
 #include "server/page.h"
 #include "server/served_session.h"
 #include "server/workers.h"
@@ -67,12 +69,31 @@ auto encoder_route(std::string_view path) {
                                   : nullptr;
 }
 
+// The body is let go, and the request's claim grows by what its tree and the copies of that take.
+Json take_body(HttpRequest& request) {
+  constexpr size_t copies = 5;
+  RequestMemory::Claim& claim = *request.memory;
+  return parse_json(std::exchange(request.body, {}), "The body", request_limits,
+                    [&](size_t bytes) { claim.await(claim.bytes() + copies * bytes); });
+}
+
+// The library's encoders take their memory from the requests'.
+void limit_memory(Library& library, RequestMemory& memory, uint64_t recent_bytes) {
+  library.limit_memory(
+      [&memory](uint64_t bytes) {
+        auto claim = std::make_shared<RequestMemory::Claim>(memory, true);
+        claim->await(bytes);
+        return claim;
+      },
+      recent_bytes);
+}
+
 class Service final : public HttpHandler {
  public:
   // With no generator, the model is an encoder.
-  Service(HttpServer& http, Generator* generator, Library& library, openai::ModelCard model,
-          AnswerOptions defaults, const Settings& settings, Log log)
-      : http_(http),
+  Service(const HttpServer& http, RequestMemory& memory, Generator* generator, Library& library,
+          openai::ModelCard model, AnswerOptions defaults, const Settings& settings, Log log)
+      : memory_(memory),
         generator_(generator),
         library_(library),
         model_(std::move(model)),
@@ -80,7 +101,7 @@ class Service final : public HttpHandler {
         log_(std::move(log)),
         guard_(settings.access, http.is_loopback()),
         admission_(settings.sharing.parallel, settings.queue) {
-    if (generator) engine_.emplace(generator->load());
+    if (generator) engine_.emplace(generator->load(), generator->sizing().headroom);
   }
 
   Headers common_headers(const HttpRequest& request) const override {
@@ -95,13 +116,14 @@ class Service final : public HttpHandler {
     const bool is_preflight = request.method == "OPTIONS";
     if (const auto refused =
             guard_.check(request, request.path.starts_with("/v1/") && !is_preflight))
-      return error_response(request, *refused);
+      return refusal(request, *refused);
     if (is_preflight) return HttpResponse{};
     const bool needs_generator = completion_route(request.path) || request.path == counting_path;
     if (needs_generator && !generator_)
       return refusal(
-          request, 400,
-          model_.name + " is an encoder, which writes no text. Use /v1/embeddings or /v1/rerank.");
+          request,
+          {400, model_.name +
+                    " is an encoder, which writes no text. Use /v1/embeddings or /v1/rerank."});
     if (needs_generator || encoder_route(request.path)) {
       if (request.method == "POST") return std::nullopt;
       return wrong_method(request, "POST");
@@ -109,45 +131,40 @@ class Service final : public HttpHandler {
     std::optional<HttpResponse> response = resource(request.path);
     if (!response) {
       return refusal(
-          request, 404,
-          "There is no such route. An OpenAI client's base URL should end in /v1, and an Anthropic "
-          "client's should not. The routes are /v1/chat/completions, /v1/completions, "
-          "/v1/responses, /v1/messages, /v1/messages/count_tokens, /v1/embeddings, /v1/rerank, "
-          "/v1/models, /health and /metrics.");
+          request,
+          {404,
+           "There is no such route. An OpenAI client's base URL should end in /v1, and an "
+           "Anthropic "
+           "client's should not. The routes are /v1/chat/completions, /v1/completions, "
+           "/v1/responses, /v1/messages, /v1/messages/count_tokens, /v1/embeddings, /v1/rerank, "
+           "/v1/models, /health and /metrics."});
     }
     return request.method == "GET" || request.method == "HEAD" ? response
                                                                : wrong_method(request, "GET, HEAD");
   }
 
+  // Each request is prepared on a thread of its own, so that none waits for another's conversion.
   void handle(HttpRequest request, std::shared_ptr<Exchange> exchange) override {
-    std::shared_ptr<Admission::Ticket> ticket;
+    const HttpRequest head{request.method, request.path, request.headers};
     try {
-      ticket = std::make_shared<Admission::Ticket>(admission_);
-    } catch (const Refusal& refused) {
-      return exchange->respond(error_response(request, refused));
-    }
-    http_.in_background(
-        [this, request = std::move(request), exchange, ticket = std::move(ticket)]() mutable {
-          if (exchange->client_has_left()) return;
-          if (completion_route(request.path)) return start(request, exchange, std::move(ticket));
-          const bool only_counts = request.path == counting_path;
-          auto answer = [this, request = std::move(request), exchange, ticket = std::move(ticket)] {
+      auto ticket = std::make_shared<Admission::Ticket>(admission_);
+      workers_.start(
+          [this, request = std::move(request), exchange, ticket = std::move(ticket)]() mutable {
+            if (exchange->client_has_left()) return;
+            if (completion_route(request.path)) return start(request, exchange, std::move(ticket));
             HttpResponse response = answer_without_engine(request, *exchange);
             ticket->resize(0);
             exchange->respond(std::move(response));
-          };
-          only_counts ? answer() : workers_.start(std::move(answer));
-        });
+          });
+    } catch (const std::exception&) {
+      exchange->respond(refusal(head, current_refusal()));
+    }
   }
 
-  HttpResponse refusal(const HttpRequest& request, unsigned status,
-                       const std::string& message) const override {
-    return error_response(request, {status, message});
-  }
+  RequestMemory& memory() override { return memory_; }
 
- private:
   // A refusal's message may quote the request, so it is not logged.
-  HttpResponse error_response(const HttpRequest& request, const Refusal& refused) const {
+  HttpResponse refusal(const HttpRequest& request, const Refusal& refused) const override {
     if (log_)
       log_(fmt::format("Refused with status {} {}", refused.status,
                        refused.code.empty() ? "(the reply says why)" : refused.code));
@@ -156,8 +173,9 @@ class Service final : public HttpHandler {
     return is_anthropic ? anthropic::error_response(refused) : openai::error_response(refused);
   }
 
+ private:
   HttpResponse wrong_method(const HttpRequest& request, const std::string& allowed) const {
-    HttpResponse response = refusal(request, 405, "This route takes only " + allowed + ".");
+    HttpResponse response = refusal(request, {405, "This route takes only " + allowed + "."});
     response.headers = {{"Allow", allowed}};
     return response;
   }
@@ -175,54 +193,67 @@ class Service final : public HttpHandler {
     return page_file(path);
   }
 
-  HttpResponse answer_without_engine(const HttpRequest& request, const Exchange& exchange) {
+  // With a check between the steps of a conversion.
+  AnswerOptions defaults_for(const HttpRequest& request, const Exchange& exchange) const {
+    AnswerOptions defaults = defaults_;
+    defaults.on_step = [&exchange, &claim = *request.memory](size_t, size_t) {
+      claim.check_resident();
+      return !exchange.client_has_left();
+    };
+    return defaults;
+  }
+
+  HttpResponse answer_without_engine(HttpRequest& request, const Exchange& exchange) {
     try {
+      const Json body = take_body(request);
       if (const auto encode = encoder_route(request.path))
-        return encode(request.body, library_, exchange);
-      const Json body = parse_json(request.body, "The body", request_limits);
-      return anthropic::count_tokens(Fields(body), *generator_, defaults_);
+        return encode(Fields(body), library_, exchange, *request.memory);
+      return anthropic::count_tokens(Fields(body), *generator_, defaults_for(request, exchange));
     } catch (const std::exception&) {
-      return error_response(request, current_refusal());
+      return refusal(request, current_refusal());
     }
   }
 
-  void drive(const CompletionRoute& route, const Order& order, Reply& reply,
-             EngineThread::Job& completion) {
-    ServedSession session(*engine_, completion, reply);
-    session.memory = order.memory;
-    try {
-      order.method(session);
-    } catch (const std::exception&) {
-      if (!completion.is_abandoned()) reply.on_error(current_refusal(route));
-    }
-  }
-
-  void start(const HttpRequest& request, const std::shared_ptr<Exchange>& exchange,
+  void start(HttpRequest& request, const std::shared_ptr<Exchange>& exchange,
              std::shared_ptr<Admission::Ticket> ticket) {
     const CompletionRoute& route = *completion_route(request.path);
     Call call;
+    Order& order = call.order;
+    CacheScope scope;
     try {
-      const Json body = parse_json(request.body, "The body", request_limits);
-      call = route.read(Fields(body), *generator_, defaults_);
-      ticket->resize(call.order.choices.size());
+      {
+        const Json body = take_body(request);
+        scope = read_cache_scope(Fields(body), guard_.tenant(request));
+        call = route.read(Fields(body), *generator_, defaults_for(request, *exchange));
+      }
+      ticket->resize(order.choices.size());
+      // A method still has its documents to index.
+      if (!order.method) request.memory->await(order.bytes());
     } catch (const std::exception&) {
       ticket.reset();
-      return exchange->respond(error_response(request, current_refusal(route)));
+      return exchange->respond(refusal(request, current_refusal(route)));
     }
-    Order& order = call.order;
+
     const size_t width = ticket->places();
     const std::shared_ptr<Reply> reply = call.reply(model_.name, exchange);
     if (!order.note.empty()) reply->on_note(order.note);
-    const auto completion = make_completion(order, reply, std::move(ticket), log_);
-    if (order.method)
-      return workers_.start([this, &route, order = std::move(order), reply, completion] {
-        drive(route, order, *reply, *completion);
-      });
-    reply->on_sources(order.memory, {});
-    engine_->submit(std::move(order.choices), width, completion);
+    const auto completion = make_completion(order, reply, std::move(ticket), request.memory, log_);
+    if (!order.method) {
+      for (Request& choice : order.choices) choice.cache = scope;
+      reply->on_sources(order.memory, {});
+      return engine_->submit(std::move(order.choices), width, completion);
+    }
+    ServedSession session(*engine_, *completion, *reply, *request.memory);
+    session.memory = order.memory;
+    session.cache = scope;
+    try {
+      order.method(session);
+    } catch (const std::exception&) {
+      if (!completion->is_abandoned()) reply->on_error(current_refusal(route));
+    }
   }
 
-  HttpServer& http_;
+  RequestMemory& memory_;
   Generator* generator_;
   Library& library_;
   openai::ModelCard model_;
@@ -238,10 +269,14 @@ void serve_encoder(HttpServer& http, const std::string& model, ModelOptions opti
                    const Settings& settings) {
   const bool rates = ModelFiles(model, options).stored_shape().vocabulary() == 1;
   (rates ? options.reranker : options.embedder) = model;
+  std::optional<RequestMemory> memory;
   Library library(options);
   const size_t tokens = library.encoder(model).max_tokens();
-  Service service(http, nullptr, library, {model, tokens, std::time(nullptr), "full"}, {}, settings,
-                  settings.verbose ? options.on_note : nullptr);
+  const uint64_t most = options.memory_limit.value_or(resident_bytes() + available_memory());
+  memory.emplace(request_bytes_within(most - std::min(most, resident_bytes())), most);
+  limit_memory(library, *memory, 0);
+  Service service(http, *memory, nullptr, library, {model, tokens, std::time(nullptr), "full"}, {},
+                  settings, settings.verbose ? options.on_note : nullptr);
   http.run(service, [&](const std::string& url) {
     options.on_note(
         fmt::format("Listening on {0} (post to {0}/v1/{1}), for up to {2} tokens a text.", url,
@@ -257,11 +292,12 @@ void serve(const std::string& model, const ModelOptions& options, const AnswerOp
   HttpServer http({settings.host, settings.port,
                    spare_connections + settings.sharing.parallel + settings.queue,
                    settings.client_timeout, note});
-  if (!http.is_loopback() && !settings.access.api_key) {
+  if (!http.is_loopback() && settings.access.api_keys.empty()) {
     note(fmt::format(
         "Warning: anyone who can reach {} can use this server. Set --api-key or SLUICE_API_KEY.",
         settings.host));
   }
+  std::optional<RequestMemory> memory;  // which outlives the encoders' claims
   std::optional<Generator> loaded;
   try {
     loaded.emplace(model, options, settings.sharing, team);
@@ -274,10 +310,22 @@ void serve(const std::string& model, const ModelOptions& options, const AnswerOp
   if (!generator.prompter().has_chat_template())
     note("This model has no chat template, so only /v1/completions will answer.");
   Library& library = generator.methods().library();
+  const Sizing& sizing = generator.sizing();
+  const uint64_t recent_bytes = sizing.request_bytes / recent_indices_share;
+  memory.emplace(sizing.request_bytes - recent_bytes, sizing.most_resident);
+  limit_memory(library, *memory, recent_bytes);
   if (options.memory == "hybrid") library.load_encoders();
   if (options.embedder) library.embedder();
   if (options.reranker) library.reranker();
-  Service service(http, &generator, library,
+  const size_t idle_tokens =
+      sizing.idle_pages / std::max<size_t>(1, pages_a_block(generator.graph())) * page_slots;
+  if (sizing.idle_pages < sizing.executor.pages && idle_tokens < generator.context()) {
+    note(
+        fmt::format("To leave memory to other programs, the cache keeps about {} tokens between "
+                    "requests. Set --memory-limit to let it keep more.",
+                    with_commas(idle_tokens)));
+  }
+  Service service(http, *memory, &generator, library,
                   {model, generator.context(), std::time(nullptr), options.memory}, defaults,
                   settings, settings.verbose ? note : nullptr);
   http.run(service, [&](const std::string& url) {

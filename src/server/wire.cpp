@@ -66,7 +66,8 @@ void WireReply::on_sources(const std::string& memory, std::span<const Passage> s
   sources_.assign(sources.begin(), sources.end());
 }
 
-void WireReply::note_prefill(const Delta& delta) {
+void WireReply::note_ending(const Delta& delta) {
+  looped_ |= delta.looped;
   if (delta.survival) survival_ = delta.survival;
 }
 
@@ -78,7 +79,8 @@ Json WireReply::prefill() const {
 Json WireReply::provenance() const {
   return {{"prefill", prefill()},
           {"memory", {{"method", memory_}, {"notes", notes_}}},
-          {"sources", record_of(sources_)}};
+          {"sources", record_of(sources_)},
+          {"looped", looped_}};
 }
 
 }  // namespace sluice::server

@@ -43,17 +43,18 @@ class WireReply : public Reply {
   Exchange& exchange() const { return *exchange_; }
   bool streams() const { return streams_; }
 
-  // The prefill counts as sparse if that of any choice has been.
-  void note_prefill(const Delta& delta);
+  // The prefill counts as sparse if that of any choice has been, and likewise for a loop.
+  void note_ending(const Delta& delta);
   Json prefill() const;
 
-  // An object with `prefill`, `memory` and `sources`.
+  // An object with `prefill`, `memory`, `sources` and `looped`.
   Json provenance() const;
 
  private:
   std::shared_ptr<Exchange> exchange_;
   bool streams_;
   std::shared_ptr<const Survival> survival_;
+  bool looped_ = false;
   std::string memory_;
   std::vector<std::string> notes_;
   std::vector<Passage> sources_;

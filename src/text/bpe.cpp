@@ -6,15 +6,31 @@
 #include <tuple>
 
 #include "base/error.h"
+#include "base/utf8.h"
 #include "text/spelling.h"
 
 namespace sluice {
+
+namespace {
+
+// The byte at that place and the one before it.
+size_t pair_at(std::string_view text, size_t at) {
+  return static_cast<uint8_t>(text[at - 1]) * size_t{256} + static_cast<uint8_t>(text[at]);
+}
+
+}  // namespace
 
 Bpe::Bpe(Vocabulary vocabulary, BpeOptions options)
     : vocabulary_(std::move(vocabulary)), options_(options), withheld_(vocabulary_.size()) {
   if (vocabulary_.size() == 0) fail("the vocabulary is empty. Download the file again.");
   for (int byte = 0; byte < 256; ++byte) {
     byte_tokens_[byte] = vocabulary_.find(spell_byte_token(byte)).value_or(none);
+  }
+  neighbours_.resize(size_t{256} * 256);
+  for (Token token = 0; token < static_cast<Token>(vocabulary_.size()); ++token) {
+    const std::string_view spelling = vocabulary_.spelling(token);
+    longest_ = std::max(longest_, spelling.size());
+    for (size_t at = 1; at < spelling.size(); ++at) neighbours_[pair_at(spelling, at)] = true;
   }
 }
 
@@ -56,15 +72,35 @@ void Bpe::withhold(Token token) {
   if (static_cast<size_t>(token) < withheld_.size()) withheld_[token] = true;
 }
 
-void Bpe::encode(std::string_view word, std::vector<Token>& tokens) const {
+bool Bpe::encode(std::string_view word, std::vector<Token>& tokens, size_t limit) const {
   if (const auto whole = options_.ignore_merges ? find_ordinary(word) : std::nullopt) {
     tokens.push_back(*whole);
-    return;
+    word = {};
   }
-  const std::ptrdiff_t start = std::ssize(tokens);
-  append_characters(word, tokens);
-  join_pairs(std::span(tokens).subspan(start));
-  tokens.erase(std::remove(tokens.begin() + start, tokens.end(), Token{none}), tokens.end());
+  while (!word.empty() && tokens.size() <= limit) {
+    const std::string_view part = word.substr(0, first_cut(word));
+    word.remove_prefix(part.size());
+    const std::ptrdiff_t start = std::ssize(tokens);
+    append_characters(part, tokens);
+    if ((tokens.size() - start) / longest_ > limit) return false;
+    join_pairs(std::span(tokens).subspan(start));
+    tokens.erase(std::remove(tokens.begin() + start, tokens.end(), Token{none}), tokens.end());
+  }
+  return tokens.size() <= limit;
+}
+
+// A SentencePiece "word" is the whole text. It can be cut, with no change to its tokens, between
+// two known characters that no token has side by side.
+size_t Bpe::first_cut(std::string_view word) const {
+  constexpr size_t least_bytes = 4096;
+  for (size_t at = least_bytes; at < word.size(); ++at) {
+    if (continues_character(word[at]) || neighbours_[pair_at(word, at)]) continue;
+    const size_t before = character_start(word, at - 1);
+    if (find_ordinary(word.substr(before, at - before)) &&
+        find_ordinary(word.substr(at, character_bytes(word[at]))))
+      return at;
+  }
+  return word.size();
 }
 
 std::optional<Token> Bpe::find_ordinary(std::string_view spelling) const {
@@ -115,7 +151,7 @@ void Bpe::append_characters(std::string_view word, std::vector<Token>& tokens) c
 }
 
 // A joined pair takes the left token's place and leaves `none` in the right one's. A heap keeps
-// this O(n log n), which matters because a SentencePiece "word" is the whole text.
+// this O(n log n), which matters for a long run that has no place for a cut.
 void Bpe::join_pairs(std::span<Token> tokens) const {
   const auto size = static_cast<uint32_t>(tokens.size());
   if (size < 2) return;

@@ -36,8 +36,9 @@ class Bpe {
   // Keeps characters and merges from ever forming this token.
   void withhold(Token token);
 
-  // Appends the tokens of `word`, which is valid UTF-8.
-  void encode(std::string_view word, std::vector<Token>& tokens) const;
+  // Appends the tokens of `word`, which is valid UTF-8. False, perhaps before its end, if there are
+  // then over `limit`.
+  bool encode(std::string_view word, std::vector<Token>& tokens, size_t limit = SIZE_MAX) const;
 
  private:
   static constexpr Token none = -1;
@@ -57,10 +58,13 @@ class Bpe {
   std::optional<Merge> find_merge(Token left, Token right) const;
   void append_characters(std::string_view word, std::vector<Token>& tokens) const;
   void join_pairs(std::span<Token> tokens) const;
+  size_t first_cut(std::string_view word) const;
 
   Vocabulary vocabulary_;
   BpeOptions options_;
   std::vector<bool> withheld_;
+  std::vector<bool> neighbours_;  // the pairs of bytes that occur in some token
+  size_t longest_ = 1;            // token, in bytes
   std::array<Token, 256> byte_tokens_{};
   std::vector<Merge> merges_;  // a hash table; empty when there are scores
   std::vector<float> scores_;

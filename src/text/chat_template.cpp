@@ -7,6 +7,7 @@
 #include "text/jinja/evaluator.h"
 #include "text/jinja/limits.h"
 #include "text/jinja/parser.h"
+#include "text/tokenizer_config.h"
 
 namespace sluice {
 namespace {
@@ -114,37 +115,9 @@ class RequestReader {
   size_t bytes_ = 0;
 };
 
-Json read_object(Repository& repository, const std::string& file) {
-  if (!repository.has(file)) return Json::object();
-  Json json = read_json(repository.path(file));
-  if (!json.is_object()) fail("{} of {} must hold a JSON object.", file, repository.name());
-  return json;
-}
-
 const Json& member(const Json& object, const char* key) {
   static const Json absent;
   return object.contains(key) ? object.at(key) : absent;
-}
-
-// Tokens that are already there stay.
-void add_special_tokens(ChatTemplate::SpecialTokens& tokens, const Json& object) {
-  if (!object.is_object()) return;
-  for (const auto& [name, token] : object.items()) {
-    const Json& content = token.is_object() ? member(token, "content") : token;
-    if (name.ends_with("_token") && content.is_string())
-      tokens.emplace(name, content.get<std::string>());
-  }
-}
-
-ChatTemplate::SpecialTokens read_special_tokens(Repository& repository, const Json& config) {
-  const Json map = read_object(repository, "special_tokens_map.json");
-  ChatTemplate::SpecialTokens tokens;
-  // For `transformers` the map overrides only a configuration from before added_tokens_decoder.
-  if (!config.contains("added_tokens_decoder")) add_special_tokens(tokens, map);
-  add_special_tokens(tokens, config);
-  add_special_tokens(tokens, member(config, "extra_special_tokens"));
-  add_special_tokens(tokens, map);
-  return tokens;
 }
 
 struct Sources {
@@ -197,7 +170,7 @@ std::optional<ChatTemplate> ChatTemplate::from_repository(Repository& repository
   if (!sources.plain)
     sources = sources_in(read_object(repository, "chat_template.json"), repository);
   if (!sources.plain) return std::nullopt;
-  return ChatTemplate(*sources.plain, read_special_tokens(repository, config), sources.tool_use);
+  return ChatTemplate(*sources.plain, TokenizerConfig(repository).named, sources.tool_use);
 }
 
 std::optional<ChatTemplate> ChatTemplate::from_gguf(const GgufHeader& header) {

@@ -49,4 +49,9 @@ inline constexpr Markup markups[] = {
 
 inline constexpr const Markup& tag_markup = markups[2];
 
+// In any vocabulary that has one of these, it ends a turn or a text.
+inline constexpr std::string_view usual_endings[] = {
+    "<|im_end|>",      "<|endoftext|>", "<|eot_id|>", "<|eom_id|>",
+    "<|end_of_text|>", "<end_of_turn>", "<eos>",      "<｜end▁of▁sentence｜>"};
+
 }  // namespace sluice

@@ -7,6 +7,7 @@
 #include "base/utf8.h"
 #include "formats/gguf.h"
 #include "text/spelling.h"
+#include "text/tokenizer_config.h"
 #include "text/tokenizer_parts.h"
 
 namespace sluice {
@@ -34,6 +35,8 @@ MarkedText slice(std::string_view text, std::span<const ByteRange> data, ByteRan
   return result;
 }
 
+struct OverLimit : std::exception {};
+
 template <class Load>
 Tokenizer naming_the_file(const std::string& file, Load load) {
   try {
@@ -46,8 +49,15 @@ Tokenizer naming_the_file(const std::string& file, Load load) {
 
 }  // namespace
 
+bool is_turn_marker(std::string_view spelling) {
+  return spelling.starts_with('<') &&
+         (spelling == "<start_of_turn>" || spelling == "<|im_start|>" || spelling == "<bos>" ||
+          std::ranges::count(usual_endings, spelling) > 0);
+}
+
 struct Tokenizer::Tables {
   explicit Tables(TokenizerParts from) : parts(std::move(from)) {
+    for (AddedToken& token : parts.added) token.control |= is_turn_marker(token.content);
     index_added_tokens();
     decode_pieces();
     for (const std::vector<Token>* frame : {&parts.opening, &parts.closing}) {
@@ -93,7 +103,8 @@ struct Tokenizer::Tables {
     pieces.shrink_to_fit();
   }
 
-  std::vector<Token> encode(std::string_view text, std::span<const ByteRange> data) const {
+  std::vector<Token> encode(std::string_view text, std::span<const ByteRange> data,
+                            size_t limit = SIZE_MAX) const {
     if (text.size() > max_document_bytes) {
       fail("The text is larger than the limit of {}.", human_bytes(max_document_bytes));
     }
@@ -103,14 +114,15 @@ struct Tokenizer::Tables {
       if (token) {
         tokens.push_back(*token);
       } else {
-        encode_normalized(parts.normalizer.apply(slice(text, data, range)), range.begin == 0,
+        encode_normalized(parts.normalizer.apply(slice(text, data, range)), range.begin == 0, limit,
                           tokens);
       }
+      if (tokens.size() > limit) throw OverLimit();
     }
     return tokens;
   }
 
-  void encode_normalized(const MarkedText& marked, bool starts_text,
+  void encode_normalized(const MarkedText& marked, bool starts_text, size_t limit,
                          std::vector<Token>& tokens) const {
     const std::string_view text = marked.text;
     for (const auto& [range, token] : normalized_finder.split(text, marked.data)) {
@@ -118,8 +130,9 @@ struct Tokenizer::Tables {
         tokens.push_back(*token);
       } else {
         parts.pre_tokenizer.split(text.substr(range.begin, range.end - range.begin),
-                                  starts_text && range.begin == 0,
-                                  [&](std::string_view word) { parts.model.encode(word, tokens); });
+                                  starts_text && range.begin == 0, [&](std::string_view word) {
+                                    if (!parts.model.encode(word, tokens, limit)) throw OverLimit();
+                                  });
       }
     }
   }
@@ -140,8 +153,13 @@ Tokenizer& Tokenizer::operator=(Tokenizer&&) noexcept = default;
 Tokenizer::~Tokenizer() = default;
 
 Tokenizer Tokenizer::from_json(const std::filesystem::path& tokenizer_json) {
+  return from_json(tokenizer_json, {});
+}
+
+Tokenizer Tokenizer::from_json(const std::filesystem::path& tokenizer_json,
+                               const TokenizerConfig& config) {
   return naming_the_file(tokenizer_json,
-                         [&] { return Tokenizer(parts_from_json(tokenizer_json)); });
+                         [&] { return Tokenizer(parts_from_json(tokenizer_json, config)); });
 }
 
 Tokenizer Tokenizer::from_gguf(const GgufHeader& header) {
@@ -166,9 +184,15 @@ std::vector<Token> Tokenizer::encode(std::string_view text) const {
   return tokens;
 }
 
-std::vector<Token> Tokenizer::encode(const MarkedText& text, bool add_special) const {
+std::optional<std::vector<Token>> Tokenizer::encode(const MarkedText& text, bool add_special,
+                                                    size_t limit) const {
   const TokenizerParts& parts = tables_->parts;
-  std::vector<Token> tokens = tables_->encode(text.text, text.data);
+  std::vector<Token> tokens;
+  try {
+    tokens = tables_->encode(text.text, text.data, limit);
+  } catch (const OverLimit&) {
+    return std::nullopt;
+  }
   if (!add_special) return tokens;
   const bool has_opening = std::ranges::mismatch(parts.opening, tokens).in1 == parts.opening.end();
   if (!has_opening) tokens.insert(tokens.begin(), parts.opening.begin(), parts.opening.end());
@@ -182,6 +206,10 @@ std::string_view Tokenizer::piece(Token token) const {
 
 bool Tokenizer::is_control(Token token) const {
   return tables_->has(token) && tables_->control[token];
+}
+
+bool Tokenizer::is_added(Token token) const {
+  return std::ranges::count(tables_->parts.added, token, &AddedToken::id) > 0;
 }
 
 std::string_view Tokenizer::printed(Token token) const {

@@ -86,7 +86,8 @@ TokenList read_tokens(const GgufHeader& header) {
     // Converters pad the vocabulary with unused tokens such as "[PAD151669]".
     spellings.push_back(is(TokenType::unused) ? "" : tokens[id]);
     if (is(TokenType::unknown)) list.unknown = id;
-    const bool control = is(TokenType::control) || is(TokenType::unknown);
+    const bool control =
+        is(TokenType::control) || is(TokenType::unknown) || is_turn_marker(tokens[id]);
     if (control || is(TokenType::user_defined)) {
       list.added.push_back({.content = std::string(tokens[id]), .id = id, .control = control});
     }

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "text/spelling.h"
+#include "text/tokenizer_config.h"
 #include "text/tokenizer_file.h"
 #include "text/tokenizer_parts.h"
 
@@ -169,6 +170,36 @@ std::vector<AddedToken> read_added_tokens(const json& settings, const Vocabulary
   return tokens;
 }
 
+// `transformers` adds these to what tokenizer.json has, in the same way.
+void add_tokens(const TokenizerConfig& config, TokenizerParts& parts) {
+  const Vocabulary& vocabulary = parts.model.vocabulary();
+  std::map<std::string, size_t> places;
+  auto next = static_cast<Token>(vocabulary.size());
+  for (const AddedToken& token : parts.added) {
+    places[token.content] = &token - parts.added.data();
+    next = std::max(next, token.id + 1);
+  }
+  for (const auto* tokens : {&config.described, &config.mentioned}) {
+    for (AddedToken token : *tokens) {
+      if (token.content.empty()) continue;
+      const auto [place, is_new] = places.emplace(token.content, parts.added.size());
+      if (is_new) {
+        const std::optional<Token> id = vocabulary.find(token.content);
+        token.id = id ? *id : next++;
+        // Some configs pad with a token of ordinary text, which a message must still be able to
+        // hold.
+        if (id && token.content.find_first_of("<[") != 0) token.control = false;
+        parts.added.push_back(std::move(token));
+      } else if (tokens == &config.described) {
+        AddedToken& known = parts.added[place->second];
+        token.id = known.id;
+        token.control |= known.control;
+        known = std::move(token);
+      }
+    }
+  }
+}
+
 void read_template(const json& step, TokenizerParts& parts) {
   int sequences = 0;
   for (const json& item : list_of(step, "single")) {
@@ -234,12 +265,13 @@ Decoding read_decoder(const json& settings) {
 }  // namespace
 
 // "truncation" and "padding" are left over from training. `transformers` ignores them too.
-TokenizerParts parts_from_json(const std::filesystem::path& path) {
+TokenizerParts parts_from_json(const std::filesystem::path& path, const TokenizerConfig& config) {
   json settings;
   TokenizerLists lists = read_tokenizer_file(path, settings);
   try {
     TokenizerParts parts{.model = read_model(settings.at("model"), std::move(lists))};
     parts.added = read_added_tokens(settings, parts.model.vocabulary());
+    add_tokens(config, parts);
     parts.normalizer = read_normalizer(settings);
     parts.pre_tokenizer = read_pre_tokenizer(settings);
     read_post_processor(settings, parts);

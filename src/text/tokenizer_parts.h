@@ -12,8 +12,12 @@
 namespace sluice {
 
 class GgufHeader;
+struct TokenizerConfig;
 
 constexpr size_t max_added_tokens = size_t{1} << 16;
+
+// Tokens that open or close a turn or a text, whatever type a file gives them.
+bool is_turn_marker(std::string_view spelling);
 
 // How the spelling of a token turns back into bytes.
 struct Decoding {
@@ -35,7 +39,7 @@ struct TokenizerParts {
 };
 
 // The errors of these and of the parts are clauses, which Tokenizer puts after the file's name.
-TokenizerParts parts_from_json(const std::filesystem::path& path);
+TokenizerParts parts_from_json(const std::filesystem::path& path, const TokenizerConfig& config);
 TokenizerParts parts_from_gguf(const GgufHeader& header);
 
 }  // namespace sluice

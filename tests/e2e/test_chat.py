@@ -32,7 +32,7 @@ def chat(sluice_binary):
 def endless(copy_model):
     """A model that never ends its turn."""
     folder = copy_model("llama", eos_token_id=None, max_position_embeddings=1 << 20)
-    (folder / "generation_config.json").write_text("{}")
+    (folder / "generation_config.json").write_text('{"suppress_tokens": [2]}')
     return folder
 
 

@@ -225,3 +225,13 @@ def test_the_example_builds_against_an_installation(sluice_binary, models, tmp_p
     assert asked.startswith(subprocess.check_output(command))
     failed = subprocess.run([tmp_path / "ask", tmp_path, "hi"], capture_output=True)
     assert failed.returncode == 1 and b"config.json" in failed.stderr
+
+
+def test_the_version_has_the_commit(sluice):
+    found = re.fullmatch(
+        r"sluice 0\.2\.0 \(commit (\w+)(-modified)?\)\n", sluice("--version").stdout
+    )
+    head = subprocess.run(
+        ["git", "rev-parse", "HEAD"], cwd=Path(__file__).parent, capture_output=True, text=True
+    )
+    assert found and (head.returncode != 0 or head.stdout.startswith(found[1]))

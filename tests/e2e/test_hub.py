@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+
 from fake_hub import MODELS, PROMPT, REPO, WEIGHTS, FakeHub, etag_of, model_files
 
 SHARDS = [f"model-0000{part}-of-00002.safetensors" for part in (1, 2)]

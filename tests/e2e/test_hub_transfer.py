@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 import pexpect
 import pytest
+
 from fake_hub import MODELS, PROMPT, REPO, WEIGHTS, FakeHub, etag_of, model_files
 
 MAX_ATTEMPTS = 5

@@ -10,9 +10,10 @@ import gguf
 import numpy as np
 import pytest
 
+from gguf_files import TYPES, rewrite_gguf
+
 PROMPT = "A prompt that is longer than the smallest of the windows, which is forty."
 EXACT = ("--raw", PROMPT, "--max-tokens", 6, "--quant", "f32", "--kv", "f32")
-TYPES = gguf.GGMLQuantizationType
 
 
 @pytest.fixture
@@ -37,23 +38,6 @@ def write_tensors(path, tensors, misalignment=0):
     text = json.dumps(header).encode()
     text += b" " * (-len(text) % 8 + misalignment)
     path.write_bytes(struct.pack("<Q", len(text)) + text + body)
-
-
-def rewrite_gguf(source, target, convert=lambda name, values: (values, TYPES.F32), **numbers):
-    reader = gguf.GGUFReader(source)
-    writer = gguf.GGUFWriter(target, reader.fields["general.architecture"].contents())
-    for key, field in reader.fields.items():
-        if not key.startswith("GGUF.") and key != "general.architecture":
-            value = numbers.get(key.split(".", 1)[1], field.contents())
-            writer.add_key_value(key, value, field.types[0], sub_type=field.types[-1])
-    for tensor in reader.tensors:
-        data, kind = convert(tensor.name, gguf.dequantize(tensor.data, tensor.tensor_type))
-        writer.add_tensor(tensor.name, data, raw_dtype=kind)
-    writer.write_header_to_file()
-    writer.write_kv_data_to_file()
-    writer.write_tensors_to_file()
-    writer.close()
-    return target
 
 
 @pytest.mark.parametrize("key", ["type", "rope_type"])

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import gguf
 import pytest
-from fake_hub import MODELS, REPO, FakeHub, model_files
 from safetensors import safe_open
 
 from configs import CONFIGS, write_config
+from fake_hub import MODELS, REPO, FakeHub, model_files
 
 STORED = Path(__file__).parents[1] / "stored"
 KEYS = ("parameters", "weight_bytes", "kv_bytes", "peak_bytes", "ttft_ms", "joules_per_token")

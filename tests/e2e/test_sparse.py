@@ -24,7 +24,16 @@ def document(tmp_path):
 def ask(answer, models, document):
     def call(name, *flags, question="Why?"):
         return answer(
-            models / name, "--file", document, question, "--max-tokens", 4, *ROOMY, *flags
+            models / name,
+            "--file",
+            document,
+            question,
+            "--max-tokens",
+            4,
+            "--temperature",
+            0,
+            *ROOMY,
+            *flags,
         )
 
     return call

@@ -95,6 +95,14 @@ class Rig final : public PageStore {
     std::ranges::copy(from, std::as_writable_bytes(std::span(pages_.at(page))).begin());
   }
 
+  void release_pages(PageId first) override {
+    std::fill(pages_.begin() + first, pages_.end(), Page());
+    first_released = first;
+  }
+  void release_memory(uint64_t bytes) { scheduler_->release_memory(bytes); }
+
+  PageId first_released = 0;
+
  private:
   struct Request {
     std::vector<Token> tokens;
@@ -154,7 +162,19 @@ TEST(Scheduler, ReadsOnlyWhatNoRequestHasRead) {
   EXPECT_EQ(rig.rows_to_answer(counting(300, 1)), 300);
   EXPECT_EQ(rig.rows_to_answer(counting(520)), 20);
   EXPECT_EQ(rig.rows_to_answer(counting(520)), 1);
+  // No prompt has ended within this block.
+  EXPECT_EQ(rig.rows_to_answer(counting(200)), 8);
   EXPECT_EQ(rig.rows_to_answer(counting(200)), 1);
+}
+
+TEST(Scheduler, MovesWhatItKeepsBelowWhatItReleases) {
+  Rig rig({full, full}, roomy);
+  for (Token first = 0; first < 10; ++first) rig.rows_to_answer(counting(128, first));
+  rig.release_memory(32 * sizeof(Page));
+  EXPECT_EQ(rig.first_released, 8);
+  EXPECT_EQ(rig.rows_to_answer(counting(130, 9)), 2);
+  EXPECT_EQ(rig.rows_to_answer(counting(130, 8)), 2);
+  EXPECT_EQ(rig.rows_to_answer(counting(130, 7)), 130);
 }
 
 TEST(Scheduler, ReadsAPromptOnceForRequestsThatComeTogether) {

@@ -3,6 +3,7 @@
 #include <cstring>
 #include <nlohmann/json.hpp>
 
+#include "api/generation_defaults.h"
 #include "api/generator.h"
 #include "api/plan_records.h"
 #include "api/planner.h"
@@ -107,6 +108,8 @@ void gguf(std::string_view input) {
   const Tokenizer tokenizer = files.tokenizer();
   round_trip(tokenizer);
   files.stop_tokens(tokenizer);
+  Request request;
+  apply_generation_settings({}, files.generation_config(), request);
   files.chat_template();
 }
 

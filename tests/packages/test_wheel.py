@@ -46,7 +46,7 @@ def endless(data, tmp_path):
     config = json.loads((folder / "config.json").read_text())
     config |= {"max_position_embeddings": 1 << 20, "eos_token_id": None}
     (folder / "config.json").write_text(json.dumps(config))
-    (folder / "generation_config.json").unlink()
+    (folder / "generation_config.json").write_text('{"suppress_tokens": [2]}')
     return folder
 
 
@@ -218,6 +218,13 @@ def test_an_index_is_searched_and_answered_from(sluice, command, data, tmp_path,
 
     encoders = {name: data / "encoders" / name for name in ("embedder", "reranker")}
     assert len(sluice.Index(index, **encoders).search("birds")) == 2
+
+
+def test_a_text_is_cut_for_an_embedder_only_when_asked(sluice, data):
+    embedder = sluice.Embedder(data / "encoders" / "embedder")
+    with pytest.raises(sluice.Error, match="truncate=True"):
+        embedder.embed(["word " * 600])
+    assert len(embedder.embed(["word " * 600], truncate=True)) == 1
 
 
 def test_embeddings_do_not_depend_on_their_neighbours(sluice, data):

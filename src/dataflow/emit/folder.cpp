@@ -72,11 +72,12 @@ DesignFolder::DesignFolder(fs::path folder)
   if (!error) fs::remove_all(draft_, error);
   if (!error) fs::create_directories(draft_ / rtl_folder, error);
   if (error) fail("Cannot write to the folder {}: {}.", folder_.string(), error.message());
+  remover_.emplace(draft_);
 }
 
 DesignFolder::~DesignFolder() {
   std::error_code ignored;
-  fs::remove_all(draft_, ignored);
+  remover_.reset();
   // This removes it only if it is empty.
   if (is_new_) fs::remove(folder_, ignored);
 }

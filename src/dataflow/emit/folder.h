@@ -1,7 +1,9 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
+#include "base/temporary.h"
 #include "dataflow/manifest.h"
 
 namespace sluice::dataflow {
@@ -29,6 +31,7 @@ class DesignFolder {
   std::filesystem::path folder_;
   std::filesystem::path draft_;
   bool is_new_;
+  std::optional<Temporary> remover_;  // of the draft
 };
 
 }  // namespace sluice::dataflow

@@ -94,6 +94,8 @@ void Journal::add(Digest key, const Attempt& attempt, const std::string& about) 
   append(line.dump() + "\n");
 }
 
-void Journal::append(const std::string& text) const { write_file(path_, text, std::ios::app); }
+void Journal::append(const std::string& text) const {
+  write_private_file(path_, text, std::ios::app);
+}
 
 }  // namespace sluice::ruler

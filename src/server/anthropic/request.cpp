@@ -3,32 +3,62 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "base/utf8.h"
 #include "server/anthropic/reply.h"
 #include "server/chat.h"
 #include "server/options.h"
+#include "server/unsupported.h"
 
 namespace sluice::server::anthropic {
 namespace {
 
 // A string, or a list of text blocks.
-std::string read_text(const Fields& place, const std::string& key, bool is_result = false) {
+std::string read_text(const Fields& place, const std::string& key) {
   if (!place.is_list(key)) return place.text(key).value_or("");
   std::string text;
   for (const Fields& block : place.objects(key)) {
-    const bool is_text = block.required_text("type") == "text";
-    if (!is_text && !is_result) refuse_part(block);
-    append_part(text, is_text ? block.required_text("text") : omission_of(block));
+    if (block.required_text("type") != "text") refuse_part(block);
+    append_part(text, block.required_text("text"));
   }
   return text;
 }
 
-void read_document(const Fields& block, Chat& chat) {
+// The source says what kind of file it is. The title is only a name.
+Document read_document(const Fields& block, const Chat& chat) {
   const Fields source = block.required_object("source");
   const std::string type = source.required_text("type");
-  if (type == "text") return chat.attach(source.required_text("data"), block, "title");
-  if (type != "base64")
-    source.refuse("type", "must be base64 or text. This server keeps and fetches no files");
-  chat.attach_encoded(source, "data", block, "title");
+  if (type != "text" && type != "content" && type != "base64")
+    source.refuse("type",
+                  "must be base64, text or content. This server keeps and fetches no files");
+  Document document = type == "base64"
+                          ? chat.read_encoded(source, "data", block, "title",
+                                              source.text("media_type") == "text/plain")
+                          : plain_document(type == "text" ? source.required_text("data")
+                                                          : read_text(source, "content"),
+                                           block, "title");
+  // On the first line, so that the others keep their numbers.
+  if (const auto context = block.text("context"))
+    document.text.insert(0, fmt::format("({}) ", printable(*context)));
+  return document;
+}
+
+std::string read_search_result(const Fields& block) {
+  return fmt::format("Search result: {} ({})\n{}", block.text("title").value_or(""),
+                     block.text("source").value_or(""), read_text(block, "content"));
+}
+
+std::string read_result(const Fields& result, Chat& chat) {
+  if (!result.is_list("content")) return read_text(result, "content");
+  std::string text;
+  for (const Fields& block : result.objects("content")) {
+    const std::string type = block.required_text("type");
+    append_part(text, type == "text" ? block.required_text("text")
+                      : type == "document"
+                          ? chat.text_of_result([&] { return read_document(block, chat); })
+                      : type == "search_result" ? read_search_result(block)
+                                                : omission_of(block));
+  }
+  return text;
 }
 
 bool is_reminder(const Fields& block) {
@@ -48,7 +78,7 @@ void read_user_blocks(const Fields& message, Chat& chat) {
     // Templates have no other place for it.
     const char* mark = block.flag("is_error").value_or(false) ? "Error: " : "";
     chat.turns.push_back({.role = "tool",
-                          .content = mark + read_text(block, "content", true),
+                          .content = mark + read_result(block, chat),
                           .call_id = block.required_text("tool_use_id")});
   }
   // A turn of the user's makes some templates drop all earlier thinking, and the cache with it.
@@ -56,7 +86,9 @@ void read_user_blocks(const Fields& message, Chat& chat) {
   if (!only_reminds) chat.turns.push_back({"user"});
   for (const Fields& block : said) {
     if (block.text("type") == "document") {
-      read_document(block, chat);
+      chat.attach(read_document(block, chat));
+    } else if (block.text("type") == "search_result") {
+      append_part(chat.turns.back().content, read_search_result(block));
     } else if (block.text("type") == "text") {
       append_part(chat.turns.back().content, block.required_text("text"));
     } else {
@@ -130,7 +162,8 @@ void read_thinking(const Fields& body, Chat& chat) {
 
 void read_schema(const Fields& body, Chat& chat) {
   const std::optional<Fields> output = body.object("output_config");
-  const std::optional<Fields> format = output ? output->object("format") : std::nullopt;
+  const std::optional<Fields> format =
+      output && output->find("format") ? output->object("format") : body.object("output_format");
   if (!format) return;
   if (format->required_text("type") != "json_schema") format->refuse("type", "must be json_schema");
   chat.shape.schema = std::make_shared<Json>(format->required_object("schema").json());
@@ -156,8 +189,8 @@ Call read_call(const Fields& body, Generator& generator, const AnswerOptions& de
   Chat chat = read_chat(body, defaults);
   if (chat.turns.back().role == "assistant")
     body.refuse("messages", "must end with the user's: this server does not continue an answer");
-  chat.options.max_tokens = body.integer("max_tokens", 1, INT64_MAX);
-  if (!chat.options.max_tokens) body.refuse("max_tokens", "is missing");
+  refuse_unless(body, "n", "[1]");
+  if (!read_max_tokens(body, {"max_tokens"}, chat.options)) body.refuse("max_tokens", "is missing");
   chat.options.stop = read_stops(body, "stop_sequences");
   read_schema(body, chat);
   const bool streams = body.flag("stream").value_or(false);

@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "server/unsupported.h"
+
 namespace sluice::server::openai {
 namespace {
 
@@ -15,7 +17,12 @@ void read_content(const Fields& message, Chat& chat) {
     const std::string type = part.required_text("type");
     if (type == "file" && turn.role == "user") {
       const Fields file = part.required_object("file");
-      chat.attach_encoded(file, "file_data", file, "filename");
+      chat.attach(chat.read_encoded(file, "file_data", file, "filename"));
+    } else if (type == "file" && turn.role == "tool") {
+      const Fields file = part.required_object("file");
+      append_part(turn.content, chat.text_of_result([&] {
+        return chat.read_encoded(file, "file_data", file, "filename");
+      }));
     } else if (type == "text" || type == "refusal") {
       append_part(turn.content, part.required_text(type));
     } else {
@@ -29,6 +36,7 @@ void read_message(const Fields& given, Chat& chat) {
                                             .name = given.text("name"),
                                             .call_id = given.text("tool_call_id"),
                                             .reasoning = given.text("reasoning_content")});
+  refuse_unless(given, "function_call", "[]", "Send `tool_calls`");
   read_content(given, chat);
   if (const Json* text = given.find("reasoning"); text && text->is_string() && !turn.reasoning)
     turn.reasoning = given.text("reasoning");
@@ -82,8 +90,6 @@ void read_conversation(const Fields& body, Chat& chat) {
   for (const Fields& message : body.objects("messages")) read_message(message, chat);
   if (chat.turns.empty()) body.refuse("messages", "must have at least one message");
 
-  if (!body.objects("functions").empty())
-    body.refuse("functions", "is not supported. Send `tools`");
   for (const Fields& tool : body.objects("tools")) {
     if (tool.text("type").value_or("function") == "function")
       chat.add_tool(tool.required_object("function"), "parameters", &tool.json());

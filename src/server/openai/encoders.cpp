@@ -4,15 +4,19 @@
 
 #include "base/error.h"
 #include "base/math.h"
+#include "base/strings.h"
 #include "memory/select.h"
 #include "server/base64.h"
 #include "server/fields.h"
+#include "server/unsupported.h"
 #include "server/wire.h"
 
 namespace sluice::server::openai {
 namespace {
 
 constexpr size_t max_texts = 2048;
+constexpr size_t bytes_a_number = 96;  // in a reply's JSON, and in the copies of its text
+constexpr auto remedy = "send `truncate: true`";
 
 std::vector<std::string> read_texts(const Fields& body, const std::string& key) {
   const Json* given = body.find(key);
@@ -28,6 +32,29 @@ std::vector<std::string> read_texts(const Fields& body, const std::string& key) 
     texts.push_back(text);
   }
   return texts;
+}
+
+// Vectors of different models do not compare, so a default never answers in another's place.
+void check_name(const Fields& body, const std::optional<std::string>& chosen,
+                std::string_view ours) {
+  const std::string wanted = lower_case(body.text("model").value_or(""));
+  if (chosen || wanted.empty() || wanted == lower_case(ours) ||
+      lower_case(ours).ends_with("/" + wanted))
+    return;
+  throw Refusal(404,
+                fmt::format("This server has no model {:.100} for this route. It has {}. Ask for "
+                            "that, or start the server with --embedder or --reranker.",
+                            *body.text("model"), ours),
+                "model", "model_not_found");
+}
+
+// The tokens to which the request asks that each text be cut, if it does.
+std::optional<size_t> read_truncation(const Fields& body) {
+  for (const char* key : {"truncate_prompt_tokens", "max_tokens_per_doc"}) {
+    if (const auto limit = body.integer(key, -1, INT64_MAX); limit && limit != 0)
+      return limit == -1 ? SIZE_MAX : *limit;
+  }
+  return body.flag("truncate").value_or(false) ? std::optional(SIZE_MAX) : std::nullopt;
 }
 
 template <class Encode>
@@ -54,9 +81,11 @@ HttpResponse response_of(Json json, const Encoder& encoder, const Encoder::Encod
 
 }  // namespace
 
-HttpResponse embeddings(std::string_view body, Library& library, const Exchange& exchange) {
-  const Json json = parse_json(body, "The body", request_limits);
-  const Fields fields(json);
+HttpResponse embeddings(const Fields& fields, Library& library, const Exchange& exchange,
+                        RequestMemory::Claim& memory) {
+  refuse_unsupported_in_encoder(fields);
+  check_name(fields, library.options().embedder, default_embedder);
+  const std::optional<size_t> limit = read_truncation(fields);
   const std::vector<std::string> texts = read_texts(fields, "input");
   const std::string format = fields.text("encoding_format").value_or("float");
   if (format != "float" && format != "base64")
@@ -65,8 +94,10 @@ HttpResponse embeddings(std::string_view body, Library& library, const Exchange&
   if (fields.integer("dimensions", 1, INT64_MAX).value_or(embedder.width()) !=
       static_cast<int64_t>(embedder.width()))
     fields.refuse("dimensions", fmt::format("can only be {} with this model", embedder.width()));
-  const Encoder::Encoded encoded =
-      in_pieces(texts, exchange, [&](auto some) { return embedder.embed(some); });
+  if (!limit) embedder.check_lengths(texts, std::nullopt, remedy);
+  memory.await(memory.bytes() + texts.size() * embedder.width() * bytes_a_number);
+  const Encoder::Encoded encoded = in_pieces(
+      texts, exchange, [&](auto some) { return embedder.embed(some, limit.value_or(SIZE_MAX)); });
   Json data = Json::array();
   for (const std::vector<float>& vector : encoded.vectors) {
     data.push_back(
@@ -78,16 +109,20 @@ HttpResponse embeddings(std::string_view body, Library& library, const Exchange&
   return response_of({{"object", "list"}, {"data", std::move(data)}}, embedder, encoded);
 }
 
-HttpResponse rerank(std::string_view body, Library& library, const Exchange& exchange) {
-  const Json json = parse_json(body, "The body", request_limits);
-  const Fields fields(json);
+HttpResponse rerank(const Fields& fields, Library& library, const Exchange& exchange,
+                    RequestMemory::Claim&) {
+  refuse_unsupported_in_encoder(fields);
+  check_name(fields, library.options().reranker, default_reranker);
+  const std::optional<size_t> limit = read_truncation(fields);
   const std::string query = fields.required_text("query");
   const std::vector<std::string> texts = read_texts(fields, "documents");
   const size_t count = fields.integer("top_n", 1, INT64_MAX).value_or(max_texts);
   const bool returns_texts = fields.flag("return_documents").value_or(true);
   Encoder& reranker = library.reranker();
-  const Encoder::Encoded encoded =
-      in_pieces(texts, exchange, [&](auto some) { return reranker.rate(query, some); });
+  if (!limit) reranker.check_lengths(texts, query, remedy);
+  const Encoder::Encoded encoded = in_pieces(texts, exchange, [&](auto some) {
+    return reranker.rate(query, some, limit.value_or(SIZE_MAX));
+  });
   std::vector<double> logits(texts.size());
   for (size_t i = 0; i < logits.size(); ++i) logits[i] = encoded.vectors[i][0];
   Json results = Json::array();

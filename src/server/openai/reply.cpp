@@ -155,7 +155,7 @@ class CompletionReply final : public WireReply {
   void on_delta(const Delta& delta) override {
     ChoiceWriter& choice = choices_[delta.choice];
     choice.add(delta);
-    if (delta.ending) note_prefill(delta);
+    if (delta.ending) note_ending(delta);
     if (!form_.streams) {
       if (delta.ending) envelope_["choices"][delta.choice] = choice.take(delta.ending);
       return;

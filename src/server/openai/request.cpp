@@ -1,12 +1,12 @@
 #include "server/openai/request.h"
 
-#include <charconv>
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
 #include "server/openai/conversation.h"
 #include "server/openai/reply.h"
 #include "server/options.h"
+#include "server/unsupported.h"
 
 namespace sluice::server::openai {
 namespace {
@@ -14,37 +14,17 @@ namespace {
 constexpr int64_t max_choices = 128;
 constexpr int64_t max_top_logprobs = 20;
 constexpr size_t default_text_tokens = 16;
+constexpr size_t bytes_a_logprob = 1024;  // in a reply's JSON, and in the copies of its text
 
 void read_limits(const Fields& body, AnswerOptions& options) {
-  for (const char* key : {"max_tokens", "max_completion_tokens"}) {
-    if (const auto limit = body.integer(key, 1, INT64_MAX)) options.max_tokens = *limit;
-  }
+  read_max_tokens(body, {"max_completion_tokens", "max_tokens"}, options);
   options.stop = read_stops(body, "stop");
-}
-
-std::vector<std::pair<Token, float>> read_logit_bias(const Fields& body, size_t vocabulary) {
-  std::vector<std::pair<Token, float>> biases;
-  const std::optional<Fields> given = body.object("logit_bias");
-  if (!given) return biases;
-  for (const auto& [key, value] : given->json().items()) {
-    size_t token = 0;
-    const auto [end, error] = std::from_chars(key.data(), key.data() + key.size(), token);
-    if (error != std::errc() || end != key.data() + key.size() || token >= vocabulary)
-      body.refuse("logit_bias",
-                  fmt::format("must have token ids from 0 to {} as its keys", vocabulary - 1));
-    biases.emplace_back(token, given->number(key, -100, 100).value_or(0));
-  }
-  return biases;
 }
 
 // What both routes read before the slow work of tokenizing, and apply to each prompt.
 class Choices {
  public:
-  Choices(const Fields& body, size_t vocabulary, bool is_chat)
-      : biases_(read_logit_bias(body, vocabulary)),
-        presence_penalty_(body.number("presence_penalty", -2, 2).value_or(0)),
-        frequency_penalty_(body.number("frequency_penalty", -2, 2).value_or(0)),
-        ignores_eos_(body.flag("ignore_eos").value_or(false)) {
+  Choices(const Fields& body, bool is_chat) {
     order.choices_a_prompt = body.integer("n", 1, max_choices).value_or(1);
     const auto top = body.integer(is_chat ? "top_logprobs" : "logprobs", 0, max_top_logprobs);
     const std::optional<Fields> stream = body.object("stream_options");
@@ -54,16 +34,16 @@ class Choices {
             .has_logprobs = is_chat ? body.flag("logprobs").value_or(false) : top.has_value()};
     if (top > 0 && !form.has_logprobs) body.refuse("top_logprobs", "needs `logprobs: true`");
     top_logprobs_ = top.value_or(0);
+    if (form.has_logprobs && !form.streams)
+      order.bytes_a_token = (top_logprobs_ + 1) * bytes_a_logprob;
+    if (body.integer("best_of", 1, max_choices) > static_cast<int64_t>(order.choices_a_prompt))
+      body.refuse("best_of", "is not supported. Ask for `n` choices with `logprobs`");
   }
 
   std::function<void(Request&)> adjuster() const {
-    return [settings = *this](Request& request) {
-      request.sampling.logit_bias = settings.biases_;
-      request.sampling.presence_penalty = settings.presence_penalty_;
-      request.sampling.frequency_penalty = settings.frequency_penalty_;
-      request.wants_logprobs = settings.form.has_logprobs;
-      request.top_logprobs = settings.top_logprobs_;
-      if (settings.ignores_eos_ && !request.constraint) request.stop_tokens.clear();
+    return [has_logprobs = form.has_logprobs, top = top_logprobs_](Request& request) {
+      request.wants_logprobs = has_logprobs;
+      request.top_logprobs = top;
     };
   }
 
@@ -78,10 +58,6 @@ class Choices {
   Form form;
 
  private:
-  std::vector<std::pair<Token, float>> biases_;
-  double presence_penalty_;
-  double frequency_penalty_;
-  bool ignores_eos_;
   size_t top_logprobs_;
 };
 
@@ -115,8 +91,10 @@ std::string text_of(const Tokenizer& tokenizer, std::span<const Token> tokens) {
 Call read_chat_call(const Fields& body, Generator& generator, const AnswerOptions& defaults) {
   Chat chat(body, defaults);
   read_limits(body, chat.options);
+  if (const Json* given = body.find("reasoning"); given && given->is_object())
+    chat.read_effort(*body.object("reasoning"), "effort");
   chat.read_effort(body, "reasoning_effort");
-  Choices choices(body, generator.prompter().vocabulary(), true);
+  Choices choices(body, true);
   read_conversation(body, chat);
   chat.ask(generator, choices.order, choices.adjuster());
   choices.echo("");
@@ -127,19 +105,20 @@ Call read_text_call(const Fields& body, Generator& generator, const AnswerOption
   Prompter& prompter = generator.prompter();
   AnswerOptions options = read_options(body, {.max_tokens = default_text_tokens});
   read_limits(body, options);
-  Choices choices(body, prompter.vocabulary(), false);
+  Choices choices(body, false);
   const size_t each = choices.order.choices_a_prompt;
   const bool echoes = body.flag("echo").value_or(false);
   if (echoes && choices.form.has_logprobs)
     body.refuse("echo", "cannot go with `logprobs`: a prompt's tokens are not scored");
   if (!body.text("suffix").value_or("").empty())
     body.refuse("suffix", "is not supported. Put the model's own markers in the prompt");
-  if (body.integer("best_of", 1, max_choices) > static_cast<int64_t>(each))
-    body.refuse("best_of", "is not supported. Ask for `n` choices with `logprobs`");
+  refuse_unless(body, "add_special_tokens", "[true]", "Send token ids");
   const std::vector<const Json*> prompts = read_prompts(body);
   if (prompts.size() * each > max_choices)
     body.refuse("prompt", fmt::format("and `n` may make at most {} choices", max_choices));
-  const ReplyShape shape{.schema = read_schema(body.object("response_format"), true)};
+  const ReplyShape shape{
+      .schema = read_other_schema(body, read_schema(body.object("response_format"), true))};
+  const auto sample = read_sampling(body, prompter.vocabulary());
 
   const auto adjust = choices.adjuster();
   for (const Json* prompt : prompts) {
@@ -152,6 +131,7 @@ Call read_text_call(const Fields& body, Generator& generator, const AnswerOption
     const std::string echo = !echoes               ? ""
                              : prompt->is_string() ? prompt->get<std::string>()
                                                    : text_of(prompter.tokenizer(), request.prompt);
+    sample(request);
     adjust(request);
     choices.order.add(generator.methods().approach(std::move(request)));
     choices.echo(echo);

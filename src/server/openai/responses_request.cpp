@@ -6,6 +6,8 @@
 
 #include "server/openai/conversation.h"
 #include "server/openai/responses_reply.h"
+#include "server/options.h"
+#include "server/unsupported.h"
 
 namespace sluice::server::openai {
 namespace {
@@ -30,7 +32,11 @@ void read_content(const Fields& item, const std::string& key, Chat& chat) {
   for (const Fields& part : item.objects(key)) {
     const std::string type = part.required_text("type");
     if (type == "input_file" && turn.role == "user") {
-      chat.attach_encoded(part, "file_data", part, "filename");
+      chat.attach(chat.read_encoded(part, "file_data", part, "filename"));
+    } else if (type == "input_file" && turn.role == "tool") {
+      append_part(turn.content, chat.text_of_result([&] {
+        return chat.read_encoded(part, "file_data", part, "filename");
+      }));
     } else if (type == "input_text" || type == "output_text" || type == "text") {
       append_part(turn.content, part.required_text("text"));
     } else if (type == "refusal") {
@@ -112,8 +118,14 @@ Json read_tools(const Fields& body, Chat& chat) {
 Call read_responses_call(const Fields& body, Generator& generator, const AnswerOptions& defaults) {
   refuse_stored_state(body);
   Chat chat(body, defaults);
-  if (const auto limit = body.integer("max_output_tokens", 1, INT64_MAX))
-    chat.options.max_tokens = *limit;
+  read_max_tokens(body, {"max_output_tokens", "max_tokens"}, chat.options);
+  chat.options.stop = read_stops(body, "stop");
+  refuse_unless(body, "n", "[1]");
+  refuse_unless(body, "top_logprobs", "[0]", "Use /v1/chat/completions");
+  if (const Json* wanted = body.find("include");
+      wanted &&
+      std::find(wanted->begin(), wanted->end(), "message.output_text.logprobs") != wanted->end())
+    body.refuse("include", "cannot ask for logprobs. Use /v1/chat/completions");
   if (const auto reasoning = body.object("reasoning")) chat.read_effort(*reasoning, "effort");
   if (const auto text = body.object("text"))
     chat.shape.schema = read_schema(text->object("format"), false);

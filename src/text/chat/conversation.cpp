@@ -150,6 +150,29 @@ void adapt_conversation(const Markup& markup, Json& variables) {
   if (markup.kind == Markup::Kind::harmony) adapt_to_harmony(variables);
 }
 
+std::vector<Token> turn_endings(const ChatTemplate& chat_template, const Tokenizer& tokenizer) {
+  constexpr std::string_view answer = "probe_answer";
+  Json request = {
+      {"messages",
+       {{{"role", "user"}, {"content", "Hi"}}, {{"role", "assistant"}, {"content", answer}}}},
+      {"add_generation_prompt", false}};
+  std::vector<Token> endings;
+  // Some templates close a turn only by opening the next.
+  for (int turns = 2; turns <= 3 && endings.empty(); ++turns) {
+    const std::string text = chat_template.render(request).text;
+    request["messages"].push_back(Json(request["messages"][0]));
+    std::string_view rest = text;
+    if (!take_until(rest, answer)) continue;
+    const std::vector<Token> after =
+        tokenizer.encode(MarkedText{std::string(trimmed_left(rest))}, false);
+    // gpt-oss ends each part of a turn with the same token.
+    if (!after.empty() && tokenizer.is_added(after[0]) &&
+        std::ranges::count(tokenizer.markup().tokens, tokenizer.piece(after[0])) == 0)
+      endings.push_back(after[0]);
+  }
+  return endings;
+}
+
 MarkedText render_conversation(const ChatTemplate& chat_template, Json& variables) {
   using Change = Json (*)(const Json&);
   // Calls are first parted alone, since moving a system message would spoil a cached prefix.
@@ -160,9 +183,12 @@ MarkedText render_conversation(const ChatTemplate& chat_template, Json& variable
       {with_one_system_message, with_single_calls},
       {with_one_system_message, with_single_calls, with_alternating_turns},
       {with_one_system_message, with_single_calls, with_alternating_turns, with_no_system_message}};
-  const Json given = variables["messages"];
+  Json given;
   for (size_t i = 0;; ++i) {
-    Json& messages = variables["messages"] = given;
+    Json& messages = variables["messages"];
+    // A long conversation is copied only if it must be changed.
+    if (i == 1) given = messages;
+    if (i > 1) messages = given;
     for (const Change change : attempts[i]) messages = change(messages);
     try {
       return chat_template.render(variables);

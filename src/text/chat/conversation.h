@@ -2,6 +2,7 @@
 
 #include "text/chat/tools.h"
 #include "text/markup.h"
+#include "text/tokenizer.h"
 
 namespace sluice {
 
@@ -12,5 +13,8 @@ void adapt_conversation(const Markup& markup, Json& variables);
 // that it may take: one system message, one call to a message, roles that alternate, and at last no
 // system message. `variables` is left in the form that was rendered.
 MarkedText render_conversation(const ChatTemplate& chat_template, Json& variables);
+
+// The tokens that the template puts straight after an answer.
+std::vector<Token> turn_endings(const ChatTemplate& chat_template, const Tokenizer& tokenizer);
 
 }  // namespace sluice

@@ -1,3 +1,5 @@
+import json
+import os
 import random
 import resource
 import shutil
@@ -152,3 +154,77 @@ def test_a_cache_of_format_1_still_opens(run, models, tmp_path):
     shutil.rmtree(tmp_path / "cache")
     shutil.copytree(models.parents[1] / "stored" / "prefix-cache-1", tmp_path / "cache")
     assert run(*flags, prompt=prompt) == (expected, 64)
+
+
+def test_a_damaged_file_where_a_step_stops_reading(answer, tmp_path):
+    # A block takes 8 MiB, so the fifth is the first that a second step reads from disk.
+    shape = {
+        "model_type": "llama",
+        "hidden_size": 32,
+        "intermediate_size": 32,
+        "num_hidden_layers": 32,
+        "num_attention_heads": 4,
+        "head_dim": 256,
+        "vocab_size": 512,
+    }
+    (tmp_path / "config.json").write_text(json.dumps(shape))
+    asked = (
+        tmp_path / "config.json",
+        "--random-weights",
+        "--raw",
+        PROMPT,
+        "--max-tokens",
+        2,
+        "--cache-dir",
+        tmp_path / "cache",
+    )
+    expected = answer(*asked)["logprobs"]
+    for place in (3, 4, 5):
+        victim = sorted(files(tmp_path), key=lambda path: -path.stat().st_mtime_ns)[place]
+        os.truncate(victim, 1000)
+        reply = answer(*asked)
+        assert reply["logprobs"] == expected and 64 * place <= reply["cached_tokens"] < 640
+
+
+def fill(folder, gib):
+    """With holes, which take no room."""
+    for number in range(gib):
+        with (folder / "prefixes" / f"{number}.kv").open("wb") as file:
+            file.truncate(1 << 30)
+
+
+def size_in_gib(folder):
+    return sum(path.stat().st_size for path in files(folder)) >> 30
+
+
+def test_a_folder_keeps_its_own_limit(run, tmp_path):
+    folder = tmp_path / "cache"
+    run("--cache-size", "48GiB")
+    fill(folder, 40)
+    run(prompt="x" + PROMPT)
+    assert size_in_gib(folder) == 40
+    run("--cache-size", "16GiB")
+    assert size_in_gib(folder) in (14, 15)
+    fill(folder, 40)
+    run()
+    assert size_in_gib(folder) in (14, 15)
+
+
+@pytest.mark.parametrize("stated", [None, "{", '{"bytes": -1}'])
+def test_a_folder_that_states_no_limit_loses_nothing(run, tmp_path, stated):
+    folder = tmp_path / "cache"
+    (folder / "prefixes").mkdir(parents=True)
+    fill(folder, 40)
+    if stated:
+        (folder / "sluice-cache.json").write_text(stated)
+    run()
+    assert size_in_gib(folder) == 40
+
+
+def test_a_limit_of_version_1_is_read(run, models, tmp_path):
+    folder = tmp_path / "cache"
+    (folder / "prefixes").mkdir(parents=True)
+    shutil.copy(models.parents[1] / "stored" / "cache-limit-1.json", folder / "sluice-cache.json")
+    fill(folder, 6)
+    run()
+    assert size_in_gib(folder) in (2, 3)

@@ -59,7 +59,7 @@ def test_a_second_turn_and_a_retry_on_a_window_model(serve, models):
     for messages, least in (
         (first, length - 1),
         ([*first, reply.choices[0].message, *HELLO], length),
-        (edited, 1000),
+        (edited, 960),
     ):
         assert (
             server.chat(messages, max_tokens=1).usage.prompt_tokens_details.cached_tokens >= least

@@ -35,14 +35,17 @@ def embedded(server, texts, **fields):
     return np.array(
         [
             one.embedding
-            for one in server.client.embeddings.create(model="any", input=texts, **fields).data
+            for one in server.client.embeddings.create(
+                model="any", input=texts, extra_body={"truncate": True}, **fields
+            ).data
         ]
     )
 
 
 def reranked(server, **fields):
     status, _, text = server.request(
-        "/v1/rerank", {"query": GOLDEN["query"], "documents": GOLDEN["texts"]} | fields
+        "/v1/rerank",
+        {"query": GOLDEN["query"], "documents": GOLDEN["texts"], "truncate": True} | fields,
     )
     assert status == 200, text
     return json.loads(text)

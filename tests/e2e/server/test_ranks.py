@@ -171,7 +171,7 @@ def test_the_rank_that_differs_is_named(sluice_binary, models, copy_model, tmp_p
     version = launch(sluice_binary, "--version").stdout.split()[1]
     later = Path(shutil.copy(sluice_binary, tmp_path / "later"))
     later.write_bytes(
-        later.read_bytes().replace(f"{version}\0".encode(), f"9{version[1:]}\0".encode())
+        later.read_bytes().replace(f"{version} (".encode(), f"9{version[1:]} (".encode())
     )
     assert f"9{version[1:]}" in complaint(models / "llama", binary=later)
 

@@ -62,7 +62,6 @@ def test_other_sites_get_in_only_when_listed(serve, models):
     [
         ("/v1/completions", b"[" * 100000, 400, "nests"),
         ("/v1/completions", b'{"prompt": "\xff"}', 400, "UTF-8"),
-        ("/v1/completions", b'{"prompt": "\\ud800"}', 400, "surrogate"),
         ("/v1/completions", b"[]", 400, "object"),
         ("/v1/completions", None, 405, "POST"),
         ("/chat/completions", ASK, 404, "/v1"),
