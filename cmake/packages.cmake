@@ -15,7 +15,7 @@ set(share ${CMAKE_INSTALL_DATADIR})
 install(FILES completions/sluice.bash RENAME sluice DESTINATION ${share}/bash-completion/completions)
 install(FILES completions/_sluice DESTINATION ${share}/zsh/vendor-completions)
 install(FILES completions/sluice.fish DESTINATION ${share}/fish/vendor_completions.d)
-install(FILES LICENSE README.md DESTINATION ${share}/doc/sluice)
+install(FILES CHANGELOG.md LICENSE README.md DESTINATION ${share}/doc/sluice)
 install(DIRECTORY docs examples hardware DESTINATION ${share}/doc/sluice)
 
 # MPI has a package of its own, so that the main one does not bring it. The modules for XRT and

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 # These need a download, another machine or device, or minutes.
 NOT_QUICK = re.compile(
     r"HuggingFaceTB/|openai-community/|org/name|cuda|sim:|calibrate|eval (ruler|layers)"
