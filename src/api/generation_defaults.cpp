@@ -18,7 +18,7 @@ constexpr Unimplemented in_any_answer[] = {{"constraints", "[]"},
                                            {"force_words_ids", "[]"},
                                            {"forced_bos_token_id", "null"},
                                            {"guidance_scale", "1"},
-                                           {"min_length", "0"},
+
                                            {"no_repeat_ngram_size", "0"},
                                            {"num_beams", "1"},
                                            {"penalty_alpha", "0"},
@@ -32,7 +32,9 @@ constexpr Unimplemented in_sampling[] = {
 Sampling sampling_for(const AnswerOptions& options, const Config& generation) {
   const auto setting = [&](std::optional<double> given, const char* key, double fallback,
                            double least, double most) {
-    const double value = given ? *given : generation.has(key) ? generation.number(key) : fallback;
+    const double value = given                 ? *given
+                         : generation.has(key) ? generation.signed_number(key)
+                                               : fallback;
     if (!(value >= least && value <= most))
       fail("{} is {}, but it must be from {} to {}.", key, value, least, most);
     return value;
@@ -43,8 +45,8 @@ Sampling sampling_for(const AnswerOptions& options, const Config& generation) {
       model_samples || options.temperature || options.top_k || options.top_p || options.min_p;
   return {
       .repetition_penalty = setting(options.repetition_penalty, "repetition_penalty", 1, 0.01, 100),
-      .presence_penalty = setting({}, "presence_penalty", 0, 0, 2),
-      .frequency_penalty = setting({}, "frequency_penalty", 0, 0, 2),
+      .presence_penalty = setting({}, "presence_penalty", 0, -2, 2),
+      .frequency_penalty = setting({}, "frequency_penalty", 0, -2, 2),
       .temperature = samples ? setting(options.temperature, "temperature", 1, 0, 100) : 0,
       .top_k = options.top_k                     ? *options.top_k
                : generation.is_negative("top_k") ? 0
@@ -73,10 +75,12 @@ void apply_generation_settings(const AnswerOptions& options, const Config& gener
   request.banned = generation.token_lists("bad_words_ids");
   for (const Token token : generation.tokens("suppress_tokens")) request.banned.push_back({token});
   request.banned_first = generation.tokens("begin_suppress_tokens");
+  if (generation.has("min_length"))
+    request.min_tokens =
+        std::max(generation.count("min_length", 0), request.prompt.size()) - request.prompt.size();
   if (generation.has("min_new_tokens")) request.min_tokens = generation.count("min_new_tokens", 0);
-  request.stop_strings = options.stop;
-  if (options.stop.empty() && generation.has("stop_strings"))
-    request.stop_strings = generation.texts("stop_strings");
+  if (generation.has("stop_strings")) request.stop_strings = generation.texts("stop_strings");
+  request.stop_strings.insert(request.stop_strings.end(), options.stop.begin(), options.stop.end());
   request.ends_loops = !options.max_tokens;
 }
 

@@ -61,16 +61,33 @@ void read_modules(ModelFiles& files, Encoder::Settings& settings) {
   }
 }
 
-Library::Loaded open_encoder(const std::string& name, const ModelOptions& options, Profile* profile,
-                             const Library::Reserve& reserve) {
-  ModelFiles files(name, {.on_note = options.on_note, .on_download = options.on_download});
+Graph encoder_graph(ModelFiles& files, const ModelOptions& options) {
   if (files.config().text("model_type") != "bert")
-    fail("{} is not a BERT encoder. Try {} or {}.", name, default_embedder, default_reranker);
+    fail("{} is not a BERT encoder. Try {} or {}.", files.name(), default_embedder,
+         default_reranker);
   // Eight bits hardly turn a vector, but they would swap a cross-encoder's close scores.
   const bool rates = files.stored_shape().vocabulary() == 1;
-  auto graph = std::make_unique<Graph>(files.graph(options.quant == "f32" ? "f32"
-                                                   : rates                ? "f16"
-                                                                          : "q8_0"));
+  return files.graph(options.quant == "f32" ? "f32" : rates ? "f16" : "q8_0");
+}
+
+// Once it has read a text as long as it can.
+uint64_t bytes_of(const Graph& graph, size_t max_tokens) {
+  const ExecutorSettings needs = Encoder::needs(graph, max_tokens);
+  const plan::MemoryNeeds memory(graph,
+                                 {.kv = needs.kv, .chunk = max_tokens, .outputs = max_tokens});
+  const plan::MemoryParts parts = memory.resident(max_tokens, max_tokens);
+  return parts.weights + parts.scratch + needs.pages * memory.layout().bytes;
+}
+
+ModelFiles encoder_files(const std::string& name, const ModelOptions& options) {
+  return {name, {.on_note = options.on_note, .on_download = options.on_download}};
+}
+
+Library::Loaded open_encoder(const std::string& name, const ModelOptions& options, Profile* profile,
+                             const Library::Reserve& reserve) {
+  ModelFiles files = encoder_files(name, options);
+  auto graph = std::make_unique<Graph>(encoder_graph(files, options));
+  const bool rates = graph->vocabulary() == 1;
   Encoder::Settings settings{name, graph->trained_context};
   if (!rates) read_modules(files, settings);
   WordPiece tokenizer = files.word_piece();
@@ -85,14 +102,8 @@ Library::Loaded open_encoder(const std::string& name, const ModelOptions& option
   ExecutorSettings needs = Encoder::needs(*graph, settings.max_tokens);
   needs.threads = options.threads.value_or(usable_cores());
   needs.profile = profile;
-  const plan::MemoryParts parts =
-      plan::MemoryNeeds(*graph,
-                        {.kv = needs.kv, .chunk = needs.max_rows, .outputs = needs.max_rows})
-          .resident(needs.max_rows, needs.max_rows);
   const std::shared_ptr<void> reserved =
-      reserve ? reserve(parts.weights + parts.scratch +
-                        needs.pages * page_layout(*graph, needs.kv).bytes)
-              : nullptr;
+      reserve ? reserve(bytes_of(*graph, settings.max_tokens)) : nullptr;
   auto executor =
       cpu::make_executor(*graph, *files.weights(*graph), needs, *cpu::chosen_isa().kernels);
   return {reserved, std::make_unique<Encoder>(std::move(graph), std::move(executor),
@@ -142,6 +153,28 @@ Encoder& Library::reranker() {
 std::pair<Encoder*, Encoder*> Library::load_encoders() {
   const std::shared_ptr<Index> stored = index();
   return {&embedder(stored ? stored->embedder() : ""), &reranker()};
+}
+
+uint64_t Library::bytes_of_named_encoders() {
+  const std::shared_ptr<Index> stored = index();
+  std::vector<std::optional<std::string>> names = {options_.embedder, options_.reranker};
+  if (options_.memory == "hybrid") {
+    // One that has gone is reported when it is loaded.
+    std::error_code ignored;
+    const std::string own = stored ? stored->embedder() : "";
+    const bool has_own =
+        !own.empty() && (!own.starts_with('/') || std::filesystem::exists(own, ignored));
+    names = {names[0].value_or(has_own ? own : default_embedder),
+             names[1].value_or(default_reranker)};
+  }
+  uint64_t bytes = 0;
+  for (const std::optional<std::string>& name : names) {
+    if (!name) continue;
+    ModelFiles files = encoder_files(*name, options_);
+    const Graph graph = encoder_graph(files, options_);
+    bytes += bytes_of(graph, graph.trained_context);
+  }
+  return bytes;
 }
 
 std::shared_ptr<Index> Library::index() {

@@ -48,6 +48,8 @@ class Library {
 
   // Those that hybrid will use.
   std::pair<Encoder*, Encoder*> load_encoders();
+  // Of those that the options call for, from their headers.
+  uint64_t bytes_of_named_encoders();
 
   // The options' index as it is now, or null.
   std::shared_ptr<Index> index();

@@ -159,7 +159,7 @@ Config ModelFiles::generation_config() {
   if (std::optional<Json> own = gguf_ ? std::nullopt : json(generation_file))
     return {std::move(*own), generation_file};
   // Older models keep these settings in config.json.
-  const Config given = gguf_ ? gguf_generation_config(*gguf_) : config();
+  Config given = gguf_ ? gguf_generation_config(*gguf_) : config();
   if (given.flag("do_sample") || is_bare_shape() || !readable_template()) return given;
   const Config usual = makers_sampling(config());
   return given.overlaid(gguf_ ? usual.overlaid(given) : usual);

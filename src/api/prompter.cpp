@@ -110,6 +110,7 @@ Request Prompter::chat_request(Json variables, ReplyShape& shape, const AnswerOp
   Request request = token_request(tokens_of(prompt, false), options);
   request.is_turn = true;
   request.has_tools = !shape.tools.empty();
+  request.has_bare_calls = shape.format == ToolFormat::bare_json;
   if (may_drop(request)) {
     Droppable droppable(tokenizer_, prompt.text, request.prompt);
     droppable.keep_instructions(*chat_template(), variables);
@@ -170,8 +171,8 @@ Request Prompter::token_request(std::vector<Token> prompt, const AnswerOptions& 
   Request request{.max_tokens = std::min(options.max_tokens.value_or(context()),
                                          context() - held - (model_.segments() ? 1 : 0)),
                   .stop_tokens = stop_tokens_};
-  apply_generation_settings(options, generation_config_, request);
   request.prompt = std::move(prompt);
+  apply_generation_settings(options, generation_config_, request);
   request.prefill = model_.prefill(options);
   if (tokenizer_.has_thinking()) {
     // Some models think whatever their template is told.

@@ -63,6 +63,9 @@ namespace {
 // Rows a step. Fewer leave most of a GPU idle.
 constexpr size_t gpu_chunk = 1024;
 
+// Of a prompt that is being prepared, in all its copies.
+constexpr uint64_t request_bytes_a_token = 128;
+
 struct Fit {
   Sizing sizing;
   size_t affordable_pages;
@@ -95,7 +98,7 @@ Bound bound_of(const ModelOptions& options, const Room& room) {
 // For `sequences` whole contexts, and steps in which `outputs` rows want logits. A default context
 // leaves `spared`, a share of the memory that the model itself does not take.
 Fit fit(const Graph& graph, const ModelOptions& options, size_t sequences, size_t outputs,
-        const Room& bounds, double spared = 0) {
+        const Room& bounds, double spared = 0, uint64_t encoder_bytes = 0) {
   const uint64_t draft_bytes = bounds.on_gpu ? 0 : bounds.draft_bytes;
   const size_t chunk =
       options.chunk.value_or(bounds.on_gpu ? gpu_chunk : plan::default_chunk(graph));
@@ -112,7 +115,7 @@ Fit fit(const Graph& graph, const ModelOptions& options, size_t sequences, size_
   const plan::MemoryNeeds needs = needs_at(kv, with_draft);
   const Bound bound = bound_of(options, bounds);
   const uint64_t whole = bound.bytes;
-  const uint64_t limit = whole - std::min(whole, draft_bytes);
+  const uint64_t limit = whole - std::min(whole, draft_bytes + encoder_bytes);
   const uint64_t left = limit - std::min(limit, needs.reserved(1).total());
   const uint64_t for_context = limit - (options.context ? 0 : static_cast<uint64_t>(spared * left));
   const size_t context = needs.largest_context(for_context, wanted);
@@ -120,6 +123,7 @@ Fit fit(const Graph& graph, const ModelOptions& options, size_t sequences, size_
   const std::string_view memory = bounds.ranks ? "memory on each rank" : "memory";
   std::string room = bound.reason;
   if (draft_bytes > 0) room += ", of which --draft takes " + human_bytes(draft_bytes);
+  if (encoder_bytes > 0) room += ", of which the encoders take " + human_bytes(encoder_bytes);
   if (context == 0) {
     fail(
         "This model needs at least {} of {}, {} of it for weights, but {}. Try a smaller "
@@ -180,7 +184,9 @@ Sizing size_for(const Graph& graph, ModelOptions options, const Sharing& sharing
   if (!options.context && tokens && tokens < graph.trained_context) options.context = tokens;
   // Requests need memory beside the pool, and without a limit so do other programs.
   const double spared = room.on_gpu ? 0 : options.memory_limit ? 0.125 : 0.25;
-  auto [sizing, affordable, layout, bound] = fit(graph, options, 1, sharing.parallel, room, spared);
+  auto [sizing, affordable, layout, bound] = fit(graph, options, 1, sharing.parallel, room, spared,
+                                                 room.on_gpu ? 0 : sharing.encoder_bytes);
+  sizing.encoder_bytes = sharing.encoder_bytes;
   const size_t a_block = pages_a_block(graph);
   const size_t states = sharing.parallel * (graph.layers.size() - a_block) * layout.state_pages;
   size_t pages =
@@ -195,6 +201,8 @@ Sizing size_for(const Graph& graph, ModelOptions options, const Sharing& sharing
   sizing.request_bytes = request_bytes_within(room.on_gpu            ? available_memory() / 2
                                               : options.memory_limit ? spare
                                                                      : spare / 2);
+  // However little is spare, a prompt that fills the context must get in.
+  sizing.request_bytes = std::max(sizing.request_bytes, request_bytes_a_token * sizing.context);
   const size_t for_requests =
       room.on_gpu ? 0 : std::min(affordable, ceil_div(sizing.request_bytes, layout.bytes));
   // Any request may ask for sparse prefill.

@@ -22,7 +22,8 @@ struct Sizing {
   // The rest are a server's.
   size_t idle_pages = 0;       // that the prefix cache may keep between requests
   uint64_t headroom = 0;       // with less of the system's memory available, it gives them up
-  uint64_t request_bytes = 0;  // for requests' bodies, documents and replies, and for encoders
+  uint64_t request_bytes = 0;  // for requests' bodies, documents and replies, and other encoders
+  uint64_t encoder_bytes = 0;  // beside those, for the encoders that were named
   uint64_t most_resident = UINT64_MAX;
 };
 
@@ -54,6 +55,7 @@ uint64_t request_bytes_within(uint64_t spare_bytes);
 struct Sharing {
   size_t parallel = 16;
   std::optional<size_t> cache_tokens;  // for all of them, and for the prefix cache
+  uint64_t encoder_bytes = 0;          // of the host's memory, that go to encoders
 };
 
 // The pool holds at least one whole context. By default it has room for one for each request,

@@ -18,7 +18,7 @@ namespace sluice {
 namespace {
 
 [[noreturn]] void fail_to_read(const std::filesystem::path& path) {
-  throw Unreadable(fmt::format("Cannot read {}: {}.", path.string(), std::strerror(errno)));
+  fail("Cannot read {}: {}.", path.string(), std::strerror(errno));
 }
 
 }  // namespace

@@ -7,15 +7,7 @@
 #include <span>
 #include <string>
 
-#include "sluice/error.h"
-
 namespace sluice {
-
-// The system would not give a file, which may well be sound.
-class Unreadable : public Error {
- public:
-  using Error::Error;
-};
 
 // A regular file that is open for reading. Reads may come from several threads at once.
 // Weights are read, not mapped: they are repacked anyway, and a mapped file that shrinks or sits

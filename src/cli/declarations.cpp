@@ -76,7 +76,8 @@ void declare_index(CLI::App& app, Arguments& arguments) {
       ->expected(-1)
       ->allow_extra_args();
   flags.path("--out", arguments.out, "The index")->required();
-  flags.flag("--prune", arguments.prunes, "Also remove the files of folders that are absent");
+  flags.flag("--prune", arguments.prunes,
+             "Also remove files that cannot be read, and those of absent folders");
   flags.method_flag({"bm25", "hybrid"},
                     "hybrid stores embeddings too, and bm25 drops them (default: as before)");
   flags.encoder_flags(false);

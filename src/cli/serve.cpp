@@ -10,8 +10,8 @@ int serve(const Arguments& arguments) {
   server::Settings settings = arguments.server;
   std::vector<std::string>& keys = settings.access.api_keys;
   if (const char* variable = std::getenv("SLUICE_API_KEY"); variable && keys.empty()) {
-    std::istringstream words(variable);
-    for (std::string word; words >> word;) keys.push_back(word);
+    std::istringstream lines(variable);
+    for (std::string line; std::getline(lines, line);) keys.push_back(line);
     if (keys.empty()) keys.emplace_back();
   }
   for (const std::string& key : keys) {

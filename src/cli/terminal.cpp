@@ -108,6 +108,7 @@ void show_loading(uint64_t bytes, uint64_t total) {
 }
 
 void show_simulation(uint64_t cycles, uint64_t expected) {
+  if (interrupts > 1) end_by_signal(SIGINT);
   // A bar would wipe the line that an answer is on, whose tokens show the progress anyway.
   if (line_is_open) return;
   static WorkReporter reporter;
@@ -143,9 +144,7 @@ void WorkReporter::operator()(std::string_view what, uint64_t done, uint64_t tot
 InterruptGuard::InterruptGuard(Patience patience) {
   interrupts = 0;
   struct sigaction action = {};
-  action.sa_handler = [](int) {
-    if (++interrupts > 1) end_by_signal(SIGINT);
-  };
+  action.sa_handler = [](int) { ++interrupts; };
   action.sa_flags = SA_RESTART;
   sigaction(SIGINT, &action, &earlier_);
   if (patience == Patience::any) return;

@@ -36,6 +36,7 @@ void show_progress(std::string_view label, uint64_t done, uint64_t total, std::s
 void show_download(std::string_view file, uint64_t bytes, uint64_t total);
 void show_loading(uint64_t bytes, uint64_t total);
 
+// A simulated step can take minutes, so a second Ctrl-C ends the program without waiting for it.
 void show_simulation(uint64_t cycles, uint64_t expected);
 
 std::string time_left(double seconds);
@@ -53,7 +54,7 @@ class WorkReporter {
   uint64_t first_done_ = 0;
 };
 
-// While one exists, Ctrl-C is noted, and only a second one ends the program.
+// While one exists, Ctrl-C is noted and does not end the program at once.
 class InterruptGuard {
  public:
   // A step of a large model can take many seconds. With `brief`, the program does not wait for it.

@@ -13,7 +13,8 @@ AnswerStops::Form form_of(const Tokenizer& tokenizer, const Request& request,
   return {.has_signs = tokenizer.markup().kind != Markup::Kind::tags,
           .may_think = true,
           .is_thinking = opens_thinking(tokenizer, history.first(history.size() - request.resumed)),
-          .may_call = request.has_tools};
+          .may_call = request.has_tools,
+          .has_bare_calls = request.has_bare_calls};
 }
 
 }  // namespace

@@ -48,6 +48,7 @@ struct Request {
   std::vector<Token> banned_first;  // as the answer's first token
   bool ends_loops = false;
   bool has_tools = false;
+  bool has_bare_calls = false;
   CacheScope cache;
 };
 

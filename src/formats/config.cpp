@@ -108,6 +108,11 @@ size_t Config::count_or(std::string_view key, size_t fallback) const {
 
 double Config::number(std::string_view key) const { return at(key) == 0 ? 0 : positive(key); }
 
+double Config::signed_number(std::string_view key) const {
+  if (!at(key).is_number()) refuse(key, "it must be a number");
+  return at(key).get<double>();
+}
+
 double Config::positive(std::string_view key) const {
   if (!is_positive(at(key))) refuse(key, "it must be a positive number");
   return at(key).get<double>();
@@ -147,7 +152,8 @@ std::vector<std::vector<Token>> Config::token_lists(std::string_view key) const 
 
 void Config::refuse_unless(std::string_view key, std::string_view harmless) const {
   if (has(key) && at(key) != Json::parse(harmless)) {
-    refuse(key, fmt::format("Sluice implements only {}", harmless));
+    refuse(key, harmless == "null" ? "Sluice does not implement it"
+                                   : fmt::format("Sluice implements only {}", harmless));
   }
 }
 

@@ -47,6 +47,7 @@ class Config {
   std::vector<size_t> counts(std::string_view key) const;  // from zero; none if absent
   size_t count_or(std::string_view key, size_t fallback) const;
   double number(std::string_view key) const;  // zero or more
+  double signed_number(std::string_view key) const;
   double positive(std::string_view key) const;
   double positive_or(std::string_view key, double fallback) const;
   std::vector<double> positives(std::string_view key) const;

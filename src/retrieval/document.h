@@ -6,15 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "base/file.h"
+#include "sluice/error.h"
 
 namespace sluice {
-
-// This machine could not convert a file, which may well be sound.
-class ConversionFailed : public Unreadable {
- public:
-  using Unreadable::Unreadable;
-};
 
 // Long work calls this several times a second, and ends if it throws. A total of zero is not known.
 using OnProgress = std::function<void(std::string_view what, uint64_t done, uint64_t total)>;

@@ -56,18 +56,18 @@ Encoder::Encoded Encoder::embed(std::span<const std::string> texts, size_t limit
 }
 
 Encoder::Encoded Encoder::rate(std::string_view query, std::span<const std::string> texts,
-                               size_t limit) {
+                               size_t limit, size_t text_limit) {
   const size_t room = std::clamp<size_t>(limit, 5, max_tokens()) - 3;
   const std::vector<Token> first = tokenizer_.encode(query, room);
   std::vector<Input> inputs;
   for (const std::string& text : texts) {
     const std::vector<Token> second = tokenizer_.encode(text, room);
     size_t of_first = first.size();
-    size_t of_second = second.size();
+    size_t of_second = std::min(second.size(), text_limit);
     while (of_first + of_second > room) --(of_first > of_second ? of_first : of_second);
     Input& input = inputs.emplace_back(Input{{tokenizer_.opening()},
                                              static_cast<uint32_t>(of_first + 2),
-                                             first.size() + second.size() > room});
+                                             first.size() + second.size() > of_first + of_second});
     for (const auto part : {std::span(first).first(of_first), std::span(second).first(of_second)}) {
       input.tokens.insert(input.tokens.end(), part.begin(), part.end());
       input.tokens.push_back(tokenizer_.separator());

@@ -42,7 +42,9 @@ class Encoder {
 
   // In these two, what has over `limit` tokens, or over max_tokens(), loses its end.
   Encoded embed(std::span<const std::string> texts, size_t limit = SIZE_MAX);
-  Encoded rate(std::string_view query, std::span<const std::string> texts, size_t limit = SIZE_MAX);
+  // `text_limit` is for a text alone, without the query.
+  Encoded rate(std::string_view query, std::span<const std::string> texts, size_t limit = SIZE_MAX,
+               size_t text_limit = SIZE_MAX);
 
   // Fails, with both lengths and then `remedy`, for a text that would lose its end.
   void check_lengths(std::span<const std::string> texts, std::optional<std::string_view> query,

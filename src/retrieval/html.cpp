@@ -36,9 +36,8 @@ struct Arena {
     ++arena.allocations;
     if (arena.since_report.seconds() > 0.02) {
       if (thread_seconds() - arena.start > max_seconds) {
-        throw ConversionFailed(fmt::format(
-            "{} takes more than {} s of processor time to parse as HTML. Save it as text.",
-            arena.name, max_seconds));
+        fail("{} takes more than {} s of processor time to parse as HTML. Save it as text.",
+             arena.name, max_seconds);
       }
       arena.progress("pieces of HTML parsed", arena.allocations, 0);
       arena.since_report = {};

@@ -30,6 +30,13 @@ fs::path full_path(const fs::path& path) {
   return error ? absolute : full;
 }
 
+// Also of a link that leads nowhere.
+fs::path target_of(const fs::path& link) {
+  std::error_code error;
+  const fs::path target = fs::read_symlink(link, error);
+  return error ? link : (link.parent_path() / target).lexically_normal();
+}
+
 // The index is copied only once something is found to have changed.
 class Update {
  public:
@@ -44,7 +51,7 @@ class Update {
     chmod(out.c_str(), 0600);
     embedder_ = index_setting(*old, "embedder");
     stored_folders_ = index_setting(*old, "folders");
-    folders_ = SourceFolders(stored_folders_);
+    folders_ = folders_from(stored_folders_);
     auto rows = old->prepare("SELECT path, id, stamp, digest FROM files");
     for (bool more = rows.run(); more; more = rows.next())
       known_[std::string(rows.bytes(0))] = {rows.integer(1), std::string(rows.bytes(2)),
@@ -54,26 +61,31 @@ class Update {
   const std::string& stored_embedder() const { return embedder_; }
 
   void read(const std::vector<std::string>& paths) {
+    // A folder that is named for the first time may hold a mount point that was never noted.
+    const SourceFolders before = folders_;
     std::set<std::string> files = files_named(paths);
     std::map<fs::path, size_t> absent;
     for (const auto& [path, file] : known_) {
       if (files.contains(path)) continue;
-      if (outside_links_.contains(path)) {
+      if (is_behind_skipped_link(path)) {
         remove(file);
       } else if (stamp_of(path).empty()) {
         const std::optional<fs::path> folder =
-            indexing_.prunes ? std::nullopt : unreachable_folder_of(path);
+            indexing_.prunes ? std::nullopt : unreachable_folder_of(path, before);
         if (folder) ++absent[*folder];
         if (!folder) remove(file);
-      } else if (stamp_of(path) == file.stamp ||
-                 !skips_link(path, fs::path(path).parent_path(), indexing_.on_skip)) {
+      } else if (stamp_of(path) == file.stamp || !is_diverted(path)) {
         files.insert(path);
       } else {
         ++summary_.kept;
       }
     }
+    constexpr size_t max_notes = 10;
+    size_t notes = 0;
     for (const auto& [folder, count] : absent) {
       summary_.kept += count;
+      folders_.add_absent(folder);
+      if (++notes > max_notes) continue;
       indexing_.on_note(
           fmt::format("{} is absent or cannot be read, so the index keeps its {} file{}. If it is "
                       "gone for good, run `sluice index` with --prune.",
@@ -121,9 +133,16 @@ class Update {
 
   std::set<std::string> files_named(const std::vector<std::string>& paths) {
     const OnSkip on_skip = [&](const std::string& path, const std::string& reason) {
-      if (!stamp_of(path).empty()) outside_links_.insert(path);
+      std::error_code ignored;
+      if (folders_.has_link(path)) return;
+      if (fs::is_symlink(path, ignored) && fs::exists(path, ignored)) skipped_links_.insert(path);
       indexing_.on_skip(path, reason);
     };
+    for (const std::string& given : paths) {
+      std::error_code ignored;
+      if (fs::is_symlink(given, ignored) && fs::is_regular_file(given, ignored))
+        folders_.add_link(full_path(given));
+    }
     std::set<std::string> files;
     for (const std::string& given : paths) {
       const std::string path = given.empty() ? "" : full_path(given).string();
@@ -135,14 +154,43 @@ class Update {
           folders_.add_mounts_above(file, path);
         }
       } else if (fs::is_regular_file(path, ignored)) {
-        folders_.add(fs::path(path).parent_path());
+        folders_.add_parent_of(path);
         files.insert(path);
-      } else if (path.empty() || !is_known(path)) {
+      } else if (path.empty() || !(is_known(path) || is_known(target_of(path)))) {
         fail("\"{}\" is not a file or a folder. Check its name.", given);
       }
     }
     files.erase(full_path(out_));
     return files;
+  }
+
+  SourceFolders folders_from(std::string_view stored) {
+    return {
+        stored, [this](const fs::path& folder) {
+          const auto [entry, is_new] =
+              lacks_its_files_.try_emplace(folder, !indexing_.prunes && is_known(folder));
+          const std::string start = folder / "";
+          for (auto file = known_.lower_bound(start);
+               is_new && entry->second && file != known_.end() && file->first.starts_with(start);
+               ++file)
+            entry->second = stamp_of(file->first).empty();
+          return entry->second;
+        }};
+  }
+
+  bool is_behind_skipped_link(fs::path path) const {
+    while (path.has_relative_path() && !skipped_links_.contains(path)) path = path.parent_path();
+    return path.has_relative_path();
+  }
+
+  // Whether a link that the user has not named now leads elsewhere from a file's path. If so, it
+  // says so.
+  bool is_diverted(const fs::path& file) const {
+    if (full_path(file) == file)
+      return !folders_.has_link(file) && skips_link(file, file.parent_path(), indexing_.on_skip);
+    indexing_.on_skip(
+        file, fmt::format("{} now lies behind a link. Name it to have it read.", file.string()));
+    return true;
   }
 
   // As a file, or as a folder of some.
@@ -153,14 +201,14 @@ class Update {
   }
 
   // Nothing if the file is surely deleted.
-  std::optional<fs::path> unreachable_folder_of(const fs::path& file) const {
+  std::optional<fs::path> unreachable_folder_of(const fs::path& file,
+                                                const SourceFolders& folders) const {
     std::error_code ignored;
     if (!fs::status_known(fs::status(file, ignored))) return file.parent_path();
     // A link stays, while the file that it leads to is on the absent drive.
     if (fs::is_symlink(file, ignored) && !fs::exists(file, ignored))
-      return folders_.absent_folder_of(
-          (file.parent_path() / fs::read_symlink(file, ignored)).lexically_normal());
-    return folders_.absent_folder_of(file);
+      return folders.absent_folder_of(target_of(file));
+    return folders.absent_folder_of(file);
   }
 
   IndexWriter& writer() {
@@ -183,13 +231,14 @@ class Update {
     Document document;
     try {
       document = open_document(path, indexing_.on_progress);
-    } catch (const Unreadable& error) {
-      summary_.kept += old ? 1 : 0;
-      return indexing_.on_skip(
-          path, error.what() + std::string(old ? " The index keeps its earlier text." : ""));
     } catch (const Error& error) {
-      indexing_.on_skip(path, error.what());
-      if (old) remove(*old);
+      const bool keeps = old && !indexing_.prunes;
+      indexing_.on_skip(
+          path, error.what() +
+                    std::string(keeps ? " The index keeps its earlier text, unless you add --prune."
+                                      : ""));
+      if (keeps) ++summary_.kept;
+      if (old && !keeps) remove(*old);
       return;
     }
     const std::string digest = digest_of(document);
@@ -206,8 +255,9 @@ class Update {
   std::string embedder_;
   std::map<std::string, KnownFile> known_;
   std::string stored_folders_;
-  SourceFolders folders_;
-  std::set<std::string> outside_links_;
+  SourceFolders folders_ = folders_from("");
+  std::map<fs::path, bool> lacks_its_files_;
+  std::set<fs::path> skipped_links_;
   std::optional<Database> database_;
   std::optional<IndexWriter> writer_;
   IndexSummary summary_;

@@ -12,7 +12,7 @@ struct Indexing {
   OnSkip on_skip;
   OnProgress on_progress;
   std::function<void(std::string_view)> on_note;
-  bool prunes = false;  // the files of absent folders too
+  bool prunes = false;  // the files that cannot be read, and those of absent folders
 };
 
 struct IndexSummary {

@@ -84,9 +84,8 @@ pid_t start_pdftotext(const std::string& name, const Descriptor& input, const De
                                  const_cast<char* const*>(words.data()), environ);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) {
-    throw ConversionFailed(
-        fmt::format("{} needs pdftotext, which cannot be run: {}. Install poppler-utils.", name,
-                    std::strerror(error)));
+    fail("{} needs pdftotext, which cannot be run: {}. Install poppler-utils.", name,
+         std::strerror(error));
   }
   return child;
 }
@@ -121,17 +120,17 @@ Document read_pdf(std::string name, std::string_view bytes, const OnProgress& pr
   std::array<int, 2> ends{};
   if (pwrite(input.get(), bytes.data(), bytes.size(), 0) != std::ssize(bytes) ||
       pipe2(ends.data(), O_CLOEXEC) != 0)
-    throw ConversionFailed(fmt::format("Cannot convert {}: {}.", name, std::strerror(errno)));
+    fail("Cannot convert {}: {}.", name, std::strerror(errno));
   const Descriptor output(ends[0]);
   Converter child(start_pdftotext(name, input, Descriptor(ends[1])));
   std::string converted;
   const bool is_whole = read_to_end(output, converted, progress);
   const int status = is_whole ? child.wait() : 0;
   if (!is_whole || WIFSIGNALED(status)) {
-    throw ConversionFailed(
-        fmt::format("pdftotext did not finish {}. It may take {} s of processor time, and give {}. "
-                    "Split the file.",
-                    name, max_processor_seconds, human_bytes(max_document_bytes)));
+    fail(
+        "pdftotext did not finish {}. It may take {} s of processor time, and give {}. "
+        "Split the file.",
+        name, max_processor_seconds, human_bytes(max_document_bytes));
   }
   if (status != 0)
     fail("{} is damaged, or is locked with a password, so pdftotext cannot read it.", name);

@@ -20,7 +20,8 @@ std::optional<struct stat> folder_status(const fs::path& path) {
 
 }  // namespace
 
-SourceFolders::SourceFolders(std::string_view stored) {
+SourceFolders::SourceFolders(std::string_view stored, LacksItsFiles lacks_its_files)
+    : lacks_its_files_(std::move(lacks_its_files)) {
   while (const std::optional<std::string> entry = take_until(stored, {"\0", 1})) {
     uint64_t inode = 0;
     const char* end = entry->data() + entry->size();
@@ -36,18 +37,21 @@ std::string SourceFolders::text() const {
   return text;
 }
 
-// An unplugged drive may leave its mount point behind, as an empty folder with another inode.
+// An unplugged drive may leave its mount point behind, as a folder with another inode.
 bool SourceFolders::is_present(const fs::path& folder) const {
   const std::optional<struct stat> status = folder_status(folder);
   const auto known = inodes_.find(folder);
-  std::error_code error;
   return status && ((known != inodes_.end() && known->second == status->st_ino) ||
-                    (!fs::is_empty(folder, error) && !error));
+                    !lacks_its_files_(folder.filename() == "." ? folder.parent_path() : folder));
 }
 
 void SourceFolders::add(const fs::path& folder) {
   const std::optional<struct stat> status = folder_status(folder);
   if (status && is_present(folder)) inodes_[folder] = status->st_ino;
+}
+
+void SourceFolders::add_parent_of(const fs::path& file) {
+  if (!inodes_.contains(file.parent_path())) add(file.parent_path() / ".");
 }
 
 void SourceFolders::add_mounts_above(const fs::path& file, const fs::path& folder) {
@@ -63,8 +67,14 @@ void SourceFolders::add_mounts_above(const fs::path& file, const fs::path& folde
 
 std::optional<fs::path> SourceFolders::absent_folder_of(const fs::path& file) const {
   fs::path folder = file.parent_path();
+  if (inodes_.contains(folder / "."))
+    return is_present(folder / ".") ? std::nullopt : std::optional(folder);
   while (!inodes_.contains(folder) && folder.has_relative_path()) folder = folder.parent_path();
-  if (!inodes_.contains(folder)) folder = file.parent_path();
+  if (!inodes_.contains(folder)) {
+    for (folder = file.parent_path();
+         folder.has_relative_path() && !folder_status(folder.parent_path());)
+      folder = folder.parent_path();
+  }
   return is_present(folder) ? std::nullopt : std::optional(folder);
 }
 

@@ -79,9 +79,11 @@ std::string omission_of(const Fields& part) {
   return fmt::format("[{:.40} left out: you can read only text here]", part.required_text("type"));
 }
 
-Chat::Chat(const Fields& body, const AnswerOptions& defaults)
-    : options(read_options(body, defaults)),
+Chat::Chat(const Fields& body, const RequestContext& context)
+    : options(read_options(body, context.defaults)),
+      shape{.reserve = context.reserve_for_grammar},
       body_(body),
+      on_progress_(context.on_progress),
       has_own_budget_(read_options(body, {}).thinking_budget.has_value()),
       tools_(std::make_shared<Json>()) {
   refuse_unsupported_in_chat(body);
@@ -107,9 +109,7 @@ Document Chat::read_encoded(const Fields& file, const std::string& data_key, con
       std::string_view(data).substr(data.starts_with("data:") ? data.find(',') + 1 : 0));
   if (!bytes) file.refuse(data_key, "must be base64, or a data: URL of it");
   if (is_plain) return plain_document(*bytes, named, name_key);
-  return parse_document(name_in(named, name_key), *bytes, [this](auto...) {
-    if (options.on_step && !options.on_step(0, 0)) throw Abandoned();
-  });
+  return parse_document(name_in(named, name_key), *bytes, on_progress_);
 }
 
 void Chat::attach(Document document) {

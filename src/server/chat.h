@@ -3,6 +3,7 @@
 #include "api/generator.h"
 #include "server/completion.h"
 #include "server/fields.h"
+#include "server/request_context.h"
 
 namespace sluice::server {
 
@@ -37,9 +38,8 @@ Document plain_document(const std::string& bytes, const Fields& named, const std
 // tokens. Its functions throw Error.
 class Chat {
  public:
-  // Reads what all APIs share from `body`, which must outlive it. `defaults` has the server's
-  // thinking setting, and its `on_step` can end a conversion.
-  Chat(const Fields& body, const AnswerOptions& defaults);
+  // Reads what all APIs share from `body`, which must outlive it.
+  Chat(const Fields& body, const RequestContext& context);
 
   // The last turn if it is the assistant's, or else a new one.
   Turn& assistant_turn();
@@ -78,6 +78,7 @@ class Chat {
   std::shared_ptr<Dialogue> dialogue(Prompter& prompter);
 
   Fields body_;
+  OnProgress on_progress_;
   bool has_own_budget_;  // for thinking, which wins over an effort's
   std::shared_ptr<Json> tools_;
   std::optional<std::string> effort_;

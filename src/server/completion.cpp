@@ -141,17 +141,16 @@ void Order::add(Approach approach) {
     choices.push_back(approach.request);
 }
 
-uint64_t Order::bytes() const {
+uint64_t Order::bytes(size_t width) const {
   // The scheduler, the sampler and the reply each keep the prompt, in some form.
   constexpr uint64_t a_token = 24;
-  constexpr uint64_t a_rule = 64;
-  uint64_t total = 0;
+  uint64_t total = choices[0].constraint ? width * Constraint::usual_bytes : 0;
   const Grammar* counted = nullptr;
   for (const Request& request : choices) {
     total += a_token * request.prompt.size();
     if (!request.constraint || request.constraint->grammar.get() == counted) continue;
     counted = request.constraint->grammar.get();
-    total += a_rule * counted->size();
+    total += Grammar::bytes_a_rule * counted->size();
   }
   return total;
 }

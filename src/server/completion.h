@@ -13,8 +13,8 @@ struct Order {
   // One more prompt, with `choices_a_prompt` choices.
   void add(Approach approach);
 
-  // About what it holds once it is only requests.
-  uint64_t bytes() const;
+  // About what it holds once it is only requests, of which `width` run at once.
+  uint64_t bytes(size_t width) const;
 
   std::vector<Request> choices;
   size_t bytes_a_token = 0;  // that the reply holds until it is whole

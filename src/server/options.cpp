@@ -71,14 +71,19 @@ AnswerOptions read_options(const Fields& body, AnswerOptions options) {
   return options;
 }
 
-bool read_max_tokens(const Fields& body, std::vector<const char*> keys, AnswerOptions& options) {
-  keys.insert(keys.begin(), "n_predict");
-  std::optional<int64_t> limit;
-  for (const char* key : keys) {
+bool read_max_tokens(const Fields& body, std::initializer_list<const char*> keys,
+                     AnswerOptions& options) {
+  const auto read = [&](const char* key) {
     const auto given = body.integer(key, -1, INT64_MAX);
     if (given == 0) body.refuse(key, "must be a whole number from 1 up, or -1 for no limit");
-    if (!limit || (limit == -1 && given)) limit = given;
+    return given;
+  };
+  std::optional<int64_t> limit;
+  for (const char* key : keys) {
+    if (const auto given = read(key); !limit) limit = given;
   }
+  if (const auto other = read("n_predict"); other && (limit <= 0 || (other > 0 && other < limit)))
+    limit = other;
   if (limit) options.max_tokens = limit == -1 ? std::nullopt : limit;
   return limit.has_value();
 }

@@ -9,9 +9,10 @@ namespace sluice::server {
 // Adds sampling, the thinking budget and prefill to `options`.
 AnswerOptions read_options(const Fields& body, AnswerOptions options);
 
-// llama.cpp's n_predict, or else the first of the keys, sets the limit, and -1 sets none. Returns
-// whether any of them was there.
-bool read_max_tokens(const Fields& body, std::vector<const char*> keys, AnswerOptions& options);
+// The first of the keys sets the limit, or llama.cpp's n_predict if that is lower. -1 sets none.
+// Returns whether any of them was there.
+bool read_max_tokens(const Fields& body, std::initializer_list<const char*> keys,
+                     AnswerOptions& options);
 
 // What AnswerOptions has no place for. The result sets it in a request.
 std::function<void(Request&)> read_sampling(const Fields& body, size_t vocabulary);

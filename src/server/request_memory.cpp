@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/machine.h"
+#include "base/stopwatch.h"
 
 namespace sluice::server {
 namespace {
@@ -21,8 +22,8 @@ Refusal too_large(const std::string& reason) {
 
 }  // namespace
 
-RequestMemory::RequestMemory(uint64_t bytes, uint64_t most_resident)
-    : bytes_(bytes), most_resident_(most_resident) {
+RequestMemory::RequestMemory(uint64_t bytes, uint64_t most_resident, double patience)
+    : bytes_(bytes), most_resident_(most_resident), patience_(patience) {
   // Left to itself, glibc raises both as it meets large blocks, and each thread then keeps its own.
   mallopt(M_MMAP_THRESHOLD, large_block_bytes);
   mallopt(M_TRIM_THRESHOLD, 2 * large_block_bytes);
@@ -48,14 +49,23 @@ bool RequestMemory::Claim::try_resize(uint64_t bytes) {
     return true;
   }
   const std::lock_guard lock(memory_.mutex_);
-  const uint64_t share = bytes > memory_.bytes_ / 64 ? memory_.large_share() : memory_.bytes_;
-  if (bytes + memory_.lasting_ > share) {
-    throw too_large(
-        fmt::format("This {} needs about {} of memory, but the server has {} for requests.",
-                    lasts_ ? "encoder" : "request", human_bytes(bytes),
-                    human_bytes(share - std::min(share, memory_.lasting_))));
+  const uint64_t free = memory_.bytes_ - memory_.lasting_;
+  const uint64_t share = lasts_ || bytes <= free / 64 ? free : free - free / 8;
+  if (bytes > share && lasts_) {
+    throw Refusal(
+        413,
+        fmt::format(
+            "This encoder needs {} of memory, but the server has {} to spare. Name it with "
+            "--embedder or --reranker, so that room is left for it, or raise --memory-limit.",
+            human_bytes(bytes), human_bytes(share)),
+        "", "request_too_large");
   }
-  if (memory_.taken_ + bytes - bytes_ > share) return false;
+  if (bytes > share) {
+    throw too_large(
+        fmt::format("This request needs about {} of memory, but the server has {} for one.",
+                    human_bytes(bytes), human_bytes(share)));
+  }
+  if (memory_.taken_ - memory_.lasting_ + bytes - bytes_ > share) return false;
   memory_.taken_ += bytes - bytes_;
   if (lasts_) memory_.lasting_ += bytes - bytes_;
   bytes_ = bytes;
@@ -67,7 +77,10 @@ void RequestMemory::Claim::resize(uint64_t bytes) {
 }
 
 void RequestMemory::Claim::await(uint64_t bytes) {
-  for (int tries = 0; tries < 50 && !try_resize(bytes); ++tries)
+  const Stopwatch watch;
+  // Two that each hold much could wait for each other.
+  const double patience = bytes_ > memory_.bytes_ / 8 ? 0.5 : memory_.patience_;
+  while (watch.seconds() < patience && !try_resize(bytes))
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
   resize(bytes);
 }

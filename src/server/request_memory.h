@@ -25,7 +25,7 @@ class RequestMemory {
     bool try_resize(uint64_t bytes);
     // Throws a Refusal in both cases.
     void resize(uint64_t bytes);
-    // The same, after a short wait for others to make room.
+    // The same, after a wait for others to make room.
     void await(uint64_t bytes);
     // For work whose size cannot be known beforehand. Throws a Refusal near the process's limit.
     void check_resident() const;
@@ -38,7 +38,8 @@ class RequestMemory {
     uint64_t bytes_ = 0;
   };
 
-  RequestMemory(uint64_t bytes, uint64_t most_resident);
+  // `patience` is in seconds.
+  RequestMemory(uint64_t bytes, uint64_t most_resident, double patience);
 
   // The copies that are made of a body, on its way to tokens or to an index.
   static constexpr uint64_t bytes_a_body_byte = 12;
@@ -46,10 +47,9 @@ class RequestMemory {
   static Refusal busy();
 
  private:
-  uint64_t large_share() const { return bytes_ - bytes_ / 8; }
-
   uint64_t bytes_;
   uint64_t most_resident_;
+  double patience_;
   std::mutex mutex_;
   uint64_t taken_ = 0;
   uint64_t lasting_ = 0;  // of those

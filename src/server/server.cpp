@@ -24,12 +24,13 @@ namespace {
 
 // Beside those of requests that run or wait.
 constexpr size_t spare_connections = 256;
+constexpr uint64_t long_count_bytes = (uint64_t{1} << 20) * RequestMemory::bytes_a_body_byte;
 
 struct CompletionRoute {
   std::string_view path;
   const char* prompt_field = "";
   const char* schema_field = "";
-  Call (*read)(const Fields&, Generator&, const AnswerOptions&) = nullptr;
+  Call (*read)(const Fields&, Generator&, const RequestContext&) = nullptr;
 };
 
 constexpr CompletionRoute completion_routes[] = {
@@ -193,14 +194,18 @@ class Service final : public HttpHandler {
     return page_file(path);
   }
 
-  // With a check between the steps of a conversion.
-  AnswerOptions defaults_for(const HttpRequest& request, const Exchange& exchange) const {
-    AnswerOptions defaults = defaults_;
-    defaults.on_step = [&exchange, &claim = *request.memory](size_t, size_t) {
-      claim.check_resident();
-      return !exchange.client_has_left();
-    };
-    return defaults;
+  // For use on the request's own thread, once its body has been parsed.
+  RequestContext context_for(const HttpRequest& request, const Exchange& exchange) const {
+    RequestMemory::Claim& claim = *request.memory;
+    return {defaults_,
+            [&exchange, &claim](auto...) {
+              if (exchange.client_has_left()) throw Abandoned();
+              claim.check_resident();
+            },
+            // One matcher is counted from the start, so that a request waits before it compiles.
+            [&claim, base = claim.bytes() + Constraint::usual_bytes](uint64_t bytes) {
+              claim.await(std::max(claim.bytes(), base + bytes));
+            }};
   }
 
   HttpResponse answer_without_engine(HttpRequest& request, const Exchange& exchange) {
@@ -208,7 +213,10 @@ class Service final : public HttpHandler {
       const Json body = take_body(request);
       if (const auto encode = encoder_route(request.path))
         return encode(Fields(body), library_, exchange, *request.memory);
-      return anthropic::count_tokens(Fields(body), *generator_, defaults_for(request, exchange));
+      // It reads to the end of a word of any length, which takes more than any copies do.
+      RequestMemory::Claim& claim = *request.memory;
+      if (claim.bytes() > long_count_bytes) claim.await(4 * claim.bytes());
+      return anthropic::count_tokens(Fields(body), *generator_, context_for(request, exchange));
     } catch (const std::exception&) {
       return refusal(request, current_refusal());
     }
@@ -224,11 +232,11 @@ class Service final : public HttpHandler {
       {
         const Json body = take_body(request);
         scope = read_cache_scope(Fields(body), guard_.tenant(request));
-        call = route.read(Fields(body), *generator_, defaults_for(request, *exchange));
+        call = route.read(Fields(body), *generator_, context_for(request, *exchange));
       }
       ticket->resize(order.choices.size());
       // A method still has its documents to index.
-      if (!order.method) request.memory->await(order.bytes());
+      if (!order.method) request.memory->await(order.bytes(ticket->places()));
     } catch (const std::exception&) {
       ticket.reset();
       return exchange->respond(refusal(request, current_refusal(route)));
@@ -273,7 +281,8 @@ void serve_encoder(HttpServer& http, const std::string& model, ModelOptions opti
   Library library(options);
   const size_t tokens = library.encoder(model).max_tokens();
   const uint64_t most = options.memory_limit.value_or(resident_bytes() + available_memory());
-  memory.emplace(request_bytes_within(most - std::min(most, resident_bytes())), most);
+  memory.emplace(request_bytes_within(most - std::min(most, resident_bytes())), most,
+                 settings.client_timeout);
   limit_memory(library, *memory, 0);
   Service service(http, *memory, nullptr, library, {model, tokens, std::time(nullptr), "full"}, {},
                   settings, settings.verbose ? options.on_note : nullptr);
@@ -300,7 +309,9 @@ void serve(const std::string& model, const ModelOptions& options, const AnswerOp
   std::optional<RequestMemory> memory;  // which outlives the encoders' claims
   std::optional<Generator> loaded;
   try {
-    loaded.emplace(model, options, settings.sharing, team);
+    Sharing sharing = settings.sharing;
+    sharing.encoder_bytes = Library(options).bytes_of_named_encoders();
+    loaded.emplace(model, options, sharing, team);
   } catch (const IsEncoder&) {
     if (team) fail("{} is an encoder, which is not split. Serve it without mpirun.", model);
     return serve_encoder(http, model, options, settings);
@@ -312,7 +323,8 @@ void serve(const std::string& model, const ModelOptions& options, const AnswerOp
   Library& library = generator.methods().library();
   const Sizing& sizing = generator.sizing();
   const uint64_t recent_bytes = sizing.request_bytes / recent_indices_share;
-  memory.emplace(sizing.request_bytes - recent_bytes, sizing.most_resident);
+  memory.emplace(sizing.request_bytes - recent_bytes + sizing.encoder_bytes, sizing.most_resident,
+                 settings.client_timeout);
   limit_memory(library, *memory, recent_bytes);
   if (options.memory == "hybrid") library.load_encoders();
   if (options.embedder) library.embedder();

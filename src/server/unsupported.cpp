@@ -35,7 +35,7 @@ constexpr Field in_any[] = {
     {"logits_processors", "[[]]"},
     {"min_keep", "[0, 1]"},
     {"mirostat", "[0]"},
-    {"samplers", "[[]]"},
+    {"samplers", "[[]]", "Their order is fixed, with the temperature first"},
     {"tfs_z", "[1]"},
     {"top_n_sigma", "[-1, 0]"},
     {"typical_p", "[1]"},
@@ -100,6 +100,7 @@ constexpr Field in_encoder[] = {
     {"instruction"},
     {"max_tokens_per_query", "[0]"},
     {"normalize", "[true]"},
+    {"output_dimension", "[]", "Use `dimensions`"},
     {"truncation_side", R"(["right"])"},
     {"use_activation", "[true]"},
 };

@@ -29,7 +29,7 @@ Bpe::Bpe(Vocabulary vocabulary, BpeOptions options)
   neighbours_.resize(size_t{256} * 256);
   for (Token token = 0; token < static_cast<Token>(vocabulary_.size()); ++token) {
     const std::string_view spelling = vocabulary_.spelling(token);
-    longest_ = std::max(longest_, spelling.size());
+
     for (size_t at = 1; at < spelling.size(); ++at) neighbours_[pair_at(spelling, at)] = true;
   }
 }
@@ -81,12 +81,29 @@ bool Bpe::encode(std::string_view word, std::vector<Token>& tokens, size_t limit
     const std::string_view part = word.substr(0, first_cut(word));
     word.remove_prefix(part.size());
     const std::ptrdiff_t start = std::ssize(tokens);
+    if (is_plainly_over(part, limit)) return false;
     append_characters(part, tokens);
-    if ((tokens.size() - start) / longest_ > limit) return false;
     join_pairs(std::span(tokens).subspan(start));
     tokens.erase(std::remove(tokens.begin() + start, tokens.end(), Token{none}), tokens.end());
   }
   return tokens.size() <= limit;
+}
+
+// Joining takes some thirty bytes a character, so a huge run is first counted in slices. Each cut
+// may add a few tokens.
+bool Bpe::is_plainly_over(std::string_view part, size_t limit) const {
+  constexpr size_t slice_bytes = size_t{1} << 16;
+  constexpr size_t added_by_a_cut = 16;
+  if (part.size() <= slice_bytes || part.size() <= limit) return false;
+  size_t count = 0;
+  while (!part.empty() && count <= limit) {
+    const size_t length = character_start(part, slice_bytes);
+    std::vector<Token> tokens;
+    encode(part.substr(0, length), tokens);
+    count += tokens.size() - std::min(tokens.size(), added_by_a_cut);
+    part.remove_prefix(length);
+  }
+  return count > limit;
 }
 
 // A SentencePiece "word" is the whole text. It can be cut, with no change to its tokens, between

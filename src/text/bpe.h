@@ -59,12 +59,13 @@ class Bpe {
   void append_characters(std::string_view word, std::vector<Token>& tokens) const;
   void join_pairs(std::span<Token> tokens) const;
   size_t first_cut(std::string_view word) const;
+  bool is_plainly_over(std::string_view part, size_t limit) const;
 
   Vocabulary vocabulary_;
   BpeOptions options_;
   std::vector<bool> withheld_;
   std::vector<bool> neighbours_;  // the pairs of bytes that occur in some token
-  size_t longest_ = 1;            // token, in bytes
+
   std::array<Token, 256> byte_tokens_{};
   std::vector<Merge> merges_;  // a hash table; empty when there are scores
   std::vector<float> scores_;

@@ -4,8 +4,10 @@ import json
 import os
 import shutil
 import signal
+import sqlite3
 import subprocess
 import time
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -84,8 +86,32 @@ def test_a_link_out_of_the_folder_is_skipped_and_named(index, finds, answer, mod
     assert "out.txt links to a file outside" in done["notes"] and not finds("swordfish")
     asked = ("--file", docs, "--memory", "bm25", "swordfish password", "--max-tokens", 1)
     assert "swordfish" not in json.dumps(answer(models / "llama", *asked, "--context", 2000))
-    index(docs / "out.txt")
-    assert finds("swordfish")
+    assert not index(docs, docs / "out.txt")["skipped"]
+    assert not index(docs)["skipped"] and finds("swordfish")
+
+
+@pytest.mark.parametrize("named", ["docs", "docs/a.txt"])
+def test_a_folder_that_becomes_a_link_is_not_followed(index, finds, docs, named):
+    index(docs)
+    Path("secret").mkdir()
+    Path("secret/b.txt").write_text("The password is swordfish.")
+    shutil.rmtree(docs / "sub")
+    (docs / "sub").symlink_to("../secret")
+    assert index(named)["skipped"] and not finds("swordfish")
+
+
+def test_a_link_to_an_unplugged_drive_may_be_named(index, docs):
+    Path("link").symlink_to("docs")
+    index("link")
+    docs.rename("away")
+    assert index("link")["kept"] == 2
+
+
+def test_a_file_that_can_no_longer_be_read_keeps_its_text(index, finds, docs):
+    index(docs)
+    (docs / "a.txt").write_bytes(b"The ferry leaves at the caf\xe9.")
+    assert index(docs)["kept"] == 1 and finds("noon")
+    assert index(docs, "--prune")["removed"] == 1 and not finds("noon")
 
 
 @pytest.mark.parametrize("named", ["docs", "docs/sub"])
@@ -105,11 +131,20 @@ def test_an_unplugged_drive_keeps_its_entries(index, finds, docs, leaves_mount_p
     docs.rename("away")
     if leaves_mount_point:
         docs.mkdir()
+        (docs / ".DS_Store").touch()
     for _ in range(2):
         done = index(*named)
         assert (done["files"], done["removed"], done["kept"]) == (2, 0, 2)
         assert "docs is absent" in done["notes"] and finds("heron")
     assert index(*named, "--prune")["removed"] == 2 and not finds("heron")
+
+
+def test_an_index_that_does_not_say_where_its_drives_are_loses_nothing(index, docs):
+    index(docs)
+    with closing(sqlite3.connect("x.index")) as database, database:
+        database.execute("DELETE FROM settings WHERE key = 'folders'")
+    (docs / "sub").rename("away")
+    assert [index(docs)["kept"] for _ in range(2)] == [1, 1]
 
 
 def test_what_is_deleted_from_a_present_folder_is_removed(index, docs):
@@ -124,8 +159,22 @@ def test_a_drive_mounted_within_a_folder_keeps_its_entries(sluice_binary, index,
     if subprocess.run(["unshare", "--mount", "true"], capture_output=True).returncode != 0:
         pytest.skip("only root may mount")
     (docs / "usb").mkdir()
-    script = 'mount -t tmpfs none docs/usb && echo kettle >docs/usb/c.txt && "$0" index docs --out x.index'
-    subprocess.run(["unshare", "--mount", "sh", "-c", script, sluice_binary], check=True)
+    script = 'mount -t tmpfs none docs/usb && echo kettle >docs/usb/c.txt && "$0" "$@"'
+    subprocess.run(
+        [
+            "unshare",
+            "--mount",
+            "sh",
+            "-c",
+            script,
+            sluice_binary,
+            "index",
+            docs,
+            "--out",
+            "x.index",
+        ],
+        check=True,
+    )
     assert index(docs)["kept"] == 1 and finds("kettle")
 
 

@@ -1,4 +1,4 @@
-"""A schema's grammar accepts what `hypothesis-jsonschema` makes, and only what `jsonschema` does."""
+"""A grammar accepts what `hypothesis-jsonschema` makes, and only what `jsonschema` accepts."""
 
 import json
 import subprocess
@@ -121,7 +121,7 @@ def containers(inner):
 
 
 SCHEMAS = st.recursive(numbers() | STRINGS | PLAIN, containers, max_leaves=5)
-CHECKER = jsonschema.FormatChecker()
+CHECKER = jsonschema.Draft201909Validator.FORMAT_CHECKER
 
 
 def is_valid(value, schema):

@@ -123,21 +123,24 @@ def test_a_control_token_in_content_is_text(chat_with, tokenize, hub_model, refe
     [
         ("{% for i in [1] %}[{{ tools }}]{% endfor %}{% set tools = 1 %}", False),
         (
-            "{% for i in [1] %}[{{ tools }}]{% endfor %}{% if true %}{% set tools = 1 %}{% endif %}",
+            "{% for i in [1] %}{{ tools }}{% endfor %}{% if true %}{% set tools = 1 %}{% endif %}",
             False,
         ),
         ("{% macro m() %}[{{ tools }}]{% endmacro %}{{ m() }}{% set tools = 1 %}{{ m() }}", False),
         ("{% for i in [1] %}[{{ tools }}]{% endfor %}{% set tools = tools | length %}", False),
         (
-            "{% for i in [1] %}{% for j in [1] %}[{{ tools }}]{% endfor %}{% set tools = 1 %}{% endfor %}",
+            "{% for i in [1] %}{% for j in [1] %}[{{ tools }}]"
+            "{% endfor %}{% set tools = 1 %}{% endfor %}",
             False,
         ),
         (
-            "{% set n = namespace(x=0) %}{% for i in [1, 2] if not n.x %}{% set n.x = 1 %}{{ loop.index }}{% endfor %}",
+            "{% set n = namespace(x=0) %}{% for i in [1, 2] if not n.x %}"
+            "{% set n.x = 1 %}{{ loop.index }}{% endfor %}",
             True,
         ),
         (
-            "{% set n = namespace(x=0) %}{% set g = [n] | map(attribute='x') %}{% set n.x = 1 %}{{ g | list }}",
+            "{% set n = namespace(x=0) %}{% set g = [n] | map(attribute='x') %}"
+            "{% set n.x = 1 %}{{ g | list }}",
             True,
         ),
         ("{% set g = [1, 2] | select %}{% set h = g | select %}{{ g | first }}", True),

@@ -1,6 +1,7 @@
 #include "fuzz/targets.h"
 
 #include <cstring>
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "api/generation_defaults.h"
@@ -10,6 +11,7 @@
 #include "cpu/cpu_executor.h"
 #include "cpu/isa.h"
 #include "dataflow/manifest.h"
+#include "retrieval/source_folders.h"
 #include "server/anthropic/request.h"
 #include "server/openai/request.h"
 #include "server/openai/responses_request.h"
@@ -143,6 +145,40 @@ Seeds tokenizer_seeds() {
   for (const std::string name : {"llama2", "qwen2", "gemma4"})
     seeds.push_back("g" + data("tokenizers/" + name + "/twin.gguf"));
   return seeds;
+}
+
+// The first byte chooses the file.
+void settings(std::string_view input) {
+  const std::string_view text = input.substr(1);
+  if (input[0] == 'f') {
+    const SourceFolders folders(text, [](const fs::path&) { return true; });
+    folders.absent_folder_of(scratch().path() / "a" / "b");
+    return;
+  }
+  const std::map<char, std::string> names = {{'a', "added_tokens.json"},
+                                             {'g', "generation_config.json"},
+                                             {'m', "special_tokens_map.json"},
+                                             {'t', "tokenizer_config.json"}};
+  for (const auto& [letter, name] : names)
+    scratch().write("settings/" + name, letter == input[0] ? text : "{}");
+  scratch().write("settings/config.json", data("models/llama/config.json"));
+  ModelFiles files(
+      scratch().write("settings/tokenizer.json", data("models/llama/tokenizer.json")).parent_path(),
+      {.random_weights = true});
+  const Tokenizer loaded = files.tokenizer();
+  round_trip(loaded);
+  Request request{.prompt = {1}, .max_tokens = 2, .stop_tokens = files.stop_tokens(loaded)};
+  apply_generation_settings({}, files.generation_config(), request);
+  Generation(loaded, request).choose(std::vector<float>(loaded.size()));
+}
+
+Seeds settings_seeds() {
+  using namespace std::string_literals;
+  return {
+      "f12/tmp\0"s, R"(a{"<x>": 300})",
+      R"(m{"pad_token": {"content": "<p>"}, "additional_special_tokens": ["<q>"]})",
+      R"(g{"do_sample": true, "top_k": 3, "eos_token_id": [2], "suppress_tokens": [1], "bad_words_ids": [[1, 2]], "stop_strings": ["a"], "min_new_tokens": 1})",
+      R"(t{"eos_token": "<e>", "added_tokens_decoder": {"300": {"content": "<x>", "special": true}}, "chat_template": "{{ messages[1].content }}<x>"})"};
 }
 
 const Json& template_golden() {
@@ -321,6 +357,7 @@ std::string cache_file(std::optional<std::string_view> input) {
 constexpr Target all[] = {{"safetensors", safetensors, safetensors_seeds},
                           {"gguf", gguf, gguf_seeds},
                           {"tokenizer", tokenizer, tokenizer_seeds},
+                          {"settings", settings, settings_seeds},
                           {"template", chat_template, template_seeds},
                           {"schema", schema, schema_seeds},
                           {"request", request, request_seeds},

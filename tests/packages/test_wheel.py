@@ -46,7 +46,7 @@ def endless(data, tmp_path):
     config = json.loads((folder / "config.json").read_text())
     config |= {"max_position_embeddings": 1 << 20, "eos_token_id": None}
     (folder / "config.json").write_text(json.dumps(config))
-    (folder / "generation_config.json").write_text('{"suppress_tokens": [2]}')
+    (folder / "generation_config.json").write_text('{"suppress_tokens": [2], "do_sample": true}')
     return folder
 
 

@@ -169,14 +169,14 @@ void read_schema(const Fields& body, Chat& chat) {
   chat.shape.schema = std::make_shared<Json>(format->required_object("schema").json());
 }
 
-Chat read_chat(const Fields& body, const AnswerOptions& defaults) {
+Chat read_chat(const Fields& body, const RequestContext& context) {
   if (body.find("thread")) {
     throw Refusal(
         400,
         "thread cannot be used: this server stores no conversations. Send all of it in `messages`.",
         "thread", no_threads);
   }
-  Chat chat(body, defaults);
+  Chat chat(body, context);
   read_messages(body, chat);
   read_tools(body, chat);
   read_thinking(body, chat);
@@ -185,8 +185,8 @@ Chat read_chat(const Fields& body, const AnswerOptions& defaults) {
 
 }  // namespace
 
-Call read_call(const Fields& body, Generator& generator, const AnswerOptions& defaults) {
-  Chat chat = read_chat(body, defaults);
+Call read_call(const Fields& body, Generator& generator, const RequestContext& context) {
+  Chat chat = read_chat(body, context);
   if (chat.turns.back().role == "assistant")
     body.refuse("messages", "must end with the user's: this server does not continue an answer");
   refuse_unless(body, "n", "[1]");
@@ -200,8 +200,8 @@ Call read_call(const Fields& body, Generator& generator, const AnswerOptions& de
   return call;
 }
 
-HttpResponse count_tokens(const Fields& body, Generator& generator, const AnswerOptions& defaults) {
-  return json_response({{"input_tokens", read_chat(body, defaults).count_tokens(generator)}});
+HttpResponse count_tokens(const Fields& body, Generator& generator, const RequestContext& context) {
+  return json_response({{"input_tokens", read_chat(body, context).count_tokens(generator)}});
 }
 
 }  // namespace sluice::server::anthropic

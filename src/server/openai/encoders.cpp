@@ -15,7 +15,9 @@ namespace sluice::server::openai {
 namespace {
 
 constexpr size_t max_texts = 2048;
-constexpr size_t bytes_a_number = 96;  // in a reply's JSON, and in the copies of its text
+// Of a vector, in a reply's JSON and in the copies of its text.
+constexpr size_t bytes_a_number = 96;
+constexpr size_t bytes_a_packed_number = 28;
 constexpr auto remedy = "send `truncate: true`";
 
 std::vector<std::string> read_texts(const Fields& body, const std::string& key) {
@@ -50,10 +52,8 @@ void check_name(const Fields& body, const std::optional<std::string>& chosen,
 
 // The tokens to which the request asks that each text be cut, if it does.
 std::optional<size_t> read_truncation(const Fields& body) {
-  for (const char* key : {"truncate_prompt_tokens", "max_tokens_per_doc"}) {
-    if (const auto limit = body.integer(key, -1, INT64_MAX); limit && limit != 0)
-      return limit == -1 ? SIZE_MAX : *limit;
-  }
+  if (const auto limit = body.integer("truncate_prompt_tokens", -1, INT64_MAX); limit && limit != 0)
+    return limit == -1 ? SIZE_MAX : *limit;
   return body.flag("truncate").value_or(false) ? std::optional(SIZE_MAX) : std::nullopt;
 }
 
@@ -95,7 +95,8 @@ HttpResponse embeddings(const Fields& fields, Library& library, const Exchange& 
       static_cast<int64_t>(embedder.width()))
     fields.refuse("dimensions", fmt::format("can only be {} with this model", embedder.width()));
   if (!limit) embedder.check_lengths(texts, std::nullopt, remedy);
-  memory.await(memory.bytes() + texts.size() * embedder.width() * bytes_a_number);
+  memory.await(memory.bytes() + texts.size() * embedder.width() *
+                                    (format == "float" ? bytes_a_number : bytes_a_packed_number));
   const Encoder::Encoded encoded = in_pieces(
       texts, exchange, [&](auto some) { return embedder.embed(some, limit.value_or(SIZE_MAX)); });
   Json data = Json::array();
@@ -119,9 +120,10 @@ HttpResponse rerank(const Fields& fields, Library& library, const Exchange& exch
   const size_t count = fields.integer("top_n", 1, INT64_MAX).value_or(max_texts);
   const bool returns_texts = fields.flag("return_documents").value_or(true);
   Encoder& reranker = library.reranker();
-  if (!limit) reranker.check_lengths(texts, query, remedy);
+  const int64_t a_text = fields.integer("max_tokens_per_doc", 0, INT64_MAX).value_or(0);
+  if (!limit && a_text == 0) reranker.check_lengths(texts, query, remedy);
   const Encoder::Encoded encoded = in_pieces(texts, exchange, [&](auto some) {
-    return reranker.rate(query, some, limit.value_or(SIZE_MAX));
+    return reranker.rate(query, some, limit.value_or(SIZE_MAX), a_text > 0 ? a_text : SIZE_MAX);
   });
   std::vector<double> logits(texts.size());
   for (size_t i = 0; i < logits.size(); ++i) logits[i] = encoded.vectors[i][0];

@@ -21,6 +21,22 @@ void read_limits(const Fields& body, AnswerOptions& options) {
   options.stop = read_stops(body, "stop");
 }
 
+// As OpenRouter has it.
+void read_reasoning(const Fields& body, Chat& chat) {
+  const Json* given = body.find("reasoning");
+  if (!given || !given->is_object()) return;
+  const Fields reasoning = body.required_object("reasoning");
+  refuse_unless(reasoning, "exclude", "[false]");
+  chat.read_effort(reasoning, "effort");
+  const bool is_off = reasoning.flag("enabled") == false;
+  if (const auto budget = is_off ? 0 : reasoning.integer("max_tokens", 0, INT64_MAX)) {
+    chat.options.thinking_budget = budget;
+    chat.options.think = budget > 0;
+  } else if (reasoning.flag("enabled") && !reasoning.find("effort")) {
+    chat.options.think = true;
+  }
+}
+
 // What both routes read before the slow work of tokenizing, and apply to each prompt.
 class Choices {
  public:
@@ -88,11 +104,10 @@ std::string text_of(const Tokenizer& tokenizer, std::span<const Token> tokens) {
 
 }  // namespace
 
-Call read_chat_call(const Fields& body, Generator& generator, const AnswerOptions& defaults) {
-  Chat chat(body, defaults);
+Call read_chat_call(const Fields& body, Generator& generator, const RequestContext& context) {
+  Chat chat(body, context);
   read_limits(body, chat.options);
-  if (const Json* given = body.find("reasoning"); given && given->is_object())
-    chat.read_effort(*body.object("reasoning"), "effort");
+  read_reasoning(body, chat);
   chat.read_effort(body, "reasoning_effort");
   Choices choices(body, true);
   read_conversation(body, chat);
@@ -101,7 +116,7 @@ Call read_chat_call(const Fields& body, Generator& generator, const AnswerOption
   return choices.finish(generator.prompter().tokenizer());
 }
 
-Call read_text_call(const Fields& body, Generator& generator, const AnswerOptions&) {
+Call read_text_call(const Fields& body, Generator& generator, const RequestContext& context) {
   Prompter& prompter = generator.prompter();
   AnswerOptions options = read_options(body, {.max_tokens = default_text_tokens});
   read_limits(body, options);
@@ -117,7 +132,8 @@ Call read_text_call(const Fields& body, Generator& generator, const AnswerOption
   if (prompts.size() * each > max_choices)
     body.refuse("prompt", fmt::format("and `n` may make at most {} choices", max_choices));
   const ReplyShape shape{
-      .schema = read_other_schema(body, read_schema(body.object("response_format"), true))};
+      .schema = read_other_schema(body, read_schema(body.object("response_format"), true)),
+      .reserve = context.reserve_for_grammar};
   const auto sample = read_sampling(body, prompter.vocabulary());
 
   const auto adjust = choices.adjuster();

@@ -2,12 +2,13 @@
 
 #include "api/generator.h"
 #include "server/fields.h"
+#include "server/request_context.h"
 #include "server/wire.h"
 
 namespace sluice::server::openai {
 
-// These throw Error. `defaults` has the server's thinking setting.
-Call read_chat_call(const Fields& body, Generator& generator, const AnswerOptions& defaults);
-Call read_text_call(const Fields& body, Generator& generator, const AnswerOptions& defaults);
+// These throw Error.
+Call read_chat_call(const Fields& body, Generator& generator, const RequestContext& context);
+Call read_text_call(const Fields& body, Generator& generator, const RequestContext& context);
 
 }  // namespace sluice::server::openai

@@ -115,9 +115,9 @@ Json read_tools(const Fields& body, Chat& chat) {
 
 }  // namespace
 
-Call read_responses_call(const Fields& body, Generator& generator, const AnswerOptions& defaults) {
+Call read_responses_call(const Fields& body, Generator& generator, const RequestContext& context) {
   refuse_stored_state(body);
-  Chat chat(body, defaults);
+  Chat chat(body, context);
   read_max_tokens(body, {"max_output_tokens", "max_tokens"}, chat.options);
   chat.options.stop = read_stops(body, "stop");
   refuse_unless(body, "n", "[1]");

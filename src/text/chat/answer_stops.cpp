@@ -20,10 +20,11 @@ AnswerStops::AnswerStops(const std::vector<std::string>& stops, Form form) : fil
     return;
   }
   if (form.may_think) at_start_.push_back({tag_markup.think_open, tag_markup.think_close});
-  if (form.may_call) {
-    anywhere_ = {{tag_markup.call_open(), tag_markup.call_close()}, {"<function=", "</function>"}};
-    // Llama 3's calls have no tags, and fill the turn.
+  if (form.may_call && form.has_bare_calls) {
+    // No text has that byte.
     at_start_.push_back({R"({"name")", "\xFF"});
+  } else if (form.may_call) {
+    anywhere_ = {{tag_markup.call_open(), tag_markup.call_close()}, {"<function=", "</function>"}};
   }
   state_ = form.is_thinking ? State::aside : State::start;
   close_ = tag_markup.think_close;

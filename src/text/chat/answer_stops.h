@@ -15,6 +15,7 @@ class AnswerStops {
     bool may_think = false;
     bool is_thinking = false;  // since the prompt ends with the opening tag
     bool may_call = false;
+    bool has_bare_calls = false;  // as Llama 3's, which have no tags and fill the turn
   };
 
   AnswerStops(const std::vector<std::string>& stops, Form form);

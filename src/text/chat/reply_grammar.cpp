@@ -81,6 +81,10 @@ class Builder {
   template <class Compile>
   Rule tried(JsonRules& json, const Compile& compile) {
     Grammar trial;
+    if (shape_.reserve)
+      trial.on_growth = [&](uint64_t bytes) {
+        shape_.reserve(g_.size() * Grammar::bytes_a_rule + 2 * bytes);
+      };
     JsonRules rules(trial, json.syntax);
     if (!trial.prune(compile(rules))) throw Unenforceable("no value satisfies it");
     if (g_.size() + trial.size() > max_grammar_rules / 2) throw Unenforceable("it is too large");
@@ -110,6 +114,10 @@ class Builder {
           return checked_arguments(json, *tool.parameters, shape_.format);
         });
     } catch (const std::exception& reason) {
+      // What `reserve` throws is no fault of the schema's.
+      if (!dynamic_cast<const Unenforceable*>(&reason) &&
+          !dynamic_cast<const Json::exception*>(&reason))
+        throw;
       if (tool.strict) {
         throw SchemaRefused(fmt::format("The schema of the tool {} cannot be enforced: {}. Change "
                                         "it, or leave out `strict`.",
@@ -222,7 +230,9 @@ std::optional<ReplyGrammar> reply_grammar(const ReplyShape& shape) {
   if (!shape.schema && !shape.must_call && std::ranges::none_of(shape.tools, &Tool::strict))
     return std::nullopt;
   auto grammar = std::make_shared<Grammar>();
+  grammar->on_growth = shape.reserve;
   const Rule root = Builder(shape, *grammar).whole();
+  grammar->on_growth = nullptr;
   grammar->prune(root);
   return ReplyGrammar{std::move(grammar), root};
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "text/chat/tools.h"
 #include "text/markup.h"
 
@@ -16,6 +18,8 @@ struct ReplyShape {
   bool must_call = false;
   bool parallel_calls = true;
   std::shared_ptr<const Json> schema;  // of an answer that is not a call
+  // Told the bytes that compiling its grammar is about to take. It may throw.
+  std::function<void(uint64_t bytes)> reserve;
 };
 
 }  // namespace sluice

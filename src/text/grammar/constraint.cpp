@@ -7,8 +7,8 @@ namespace sluice {
 namespace {
 
 // These bound a request's memory, and the time for which one of its tokens can hold up a step.
-constexpr size_t max_states = 4096;
-constexpr size_t max_masks = 128;
+constexpr size_t max_states = 2048;
+constexpr size_t max_masks = 64;
 constexpr size_t max_steps_a_token = size_t{1} << 21;
 
 }  // namespace

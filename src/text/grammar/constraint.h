@@ -34,6 +34,9 @@ class Constraint {
     std::optional<Token> opener;  // a control token that may come first
   };
 
+  // Of its states and its masks, when it has as many as it keeps.
+  static constexpr uint64_t usual_bytes = uint64_t{3} << 20;
+
   // `stop_tokens` are allowed only where the grammar may end.
   Constraint(Settings settings, std::vector<Token> stop_tokens);
 

@@ -64,7 +64,7 @@ std::string duration_pattern() {
 
 std::map<std::string, Format> make_formats() {
   const std::string time =
-      R"(([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{1,12})?(Z|[+-]([01]\d|2[0-3]):[0-5]\d))";
+      R"(([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{1,12})?([Zz]|[+-]([01]\d|2[0-3]):[0-5]\d))";
   const std::string label = "[A-Za-z0-9]([A-Za-z0-9-]{0,61}[A-Za-z0-9])?";
   const std::string host = label + R"((\.)" + label + ")*";
   const std::string atom = R"([\w!#$%&'*+/=?^`{|}~-]+)";
@@ -74,7 +74,7 @@ std::map<std::string, Format> make_formats() {
   return {
       {"date", {date_pattern()}},
       {"time", {time}},
-      {"date-time", {date_pattern() + "T" + time}},
+      {"date-time", {date_pattern() + "[Tt]" + time}},
       {"duration", {duration_pattern()}},
       {"email", {atom + R"((\.)" + atom + ")*@" + host, 254}},
       {"hostname", {host, 253}},

@@ -12,6 +12,9 @@ Grammar::Grammar() : nodes_{{Node::Kind::empty}, {Node::Kind::choice}} {}
 Rule Grammar::add(Node node) {
   if (nodes_.size() == max_grammar_rules)
     throw Unenforceable(fmt::format("it needs more than {} rules", with_commas(max_grammar_rules)));
+  constexpr size_t rules_a_report = 8192;
+  if (on_growth && nodes_.size() % rules_a_report == 2)
+    on_growth((nodes_.size() + rules_a_report) * bytes_a_rule);
   nodes_.push_back(std::move(node));
   return nodes_.size() - 1;
 }

@@ -2,6 +2,7 @@
 
 #include <bitset>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string_view>
@@ -51,7 +52,12 @@ class Grammar {
   static constexpr Rule empty = 0;  // matches the empty text
   static constexpr Rule nothing = 1;
 
+  static constexpr size_t bytes_a_rule = 96;  // with the slack of its lists
+
   Grammar();
+
+  // Called before the grammar grows to so many bytes, now and then. It may throw.
+  std::function<void(uint64_t bytes)> on_growth;
 
   Rule byte(const Bytes& allowed);
   Rule byte(uint8_t first, uint8_t last);

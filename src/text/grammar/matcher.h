@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <deque>
 #include <map>
 #include <unordered_map>
 
@@ -69,7 +70,7 @@ class Matcher {
   std::unordered_map<Top, Stack, Hash> stack_numbers_;
   std::map<std::vector<Stack>, State> state_numbers_;
   std::vector<const std::vector<Stack>*> stacks_of_;  // sorted; each wants a byte or has no rules
-  std::vector<std::array<State, 256>> transitions_;
+  std::deque<std::array<State, 256>> transitions_;
   size_t steps_left_ = SIZE_MAX;
   State start_;
 };

@@ -47,7 +47,9 @@ class Decimal {
   std::string digits_rounded_up(int top, int bottom) const {
     std::string kept = digits(top, bottom);
     if (digits_.find_first_not_of('0', highest - bottom + 1) == std::string::npos) return kept;
-    for (size_t at = kept.size(); at-- > 0 && ++kept[at] > '9';) kept[at] = '0';
+    const size_t last = kept.find_last_not_of('9');
+    ++kept.at(last);
+    std::fill(kept.begin() + last + 1, kept.end(), '0');
     return kept;
   }
 

@@ -14,6 +14,7 @@ class Frame {
     if (inner_.empty()) return;
     for (auto& [body, parameters] : inner_) Frame(this, std::move(parameters)).analyse(*body);
     std::vector<Node> statements;
+    statements.reserve(shadowed_.size());
     for (const std::string& name : shadowed_) {
       statements.push_back({Form::assignment,
                             block.line,

@@ -35,7 +35,7 @@ def test_a_prompt_that_extends_a_whole_earlier_one_reuses_all_of_it(serve, model
 def test_each_salt_and_each_key_has_its_own_cache(serve, models, tmp_path, on_disk):
     def start():
         return serve(
-            models / "qwen3", "--cache-dir", tmp_path / "cache", env={"SLUICE_API_KEY": "one two"}
+            models / "qwen3", "--cache-dir", tmp_path / "cache", env={"SLUICE_API_KEY": "one\ntwo"}
         )
 
     owners = [

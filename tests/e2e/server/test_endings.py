@@ -88,3 +88,10 @@ def test_a_stop_string_does_not_cut_a_call(saying):
     tools = [{"type": "function", "function": {"name": "note"}}]
     [call] = server.chat(tools=tools, stop=";").choices[0].message.tool_calls
     assert json.loads(call.function.arguments) == {"text": "a; b"}
+
+
+def test_an_answer_that_only_looks_like_a_bare_call_is_stopped(saying):
+    reply = saying(['{"name": "Pat"}', " STOP", " more"]).chat(
+        tools=[{"type": "function", "function": {"name": "note"}}], stop="STOP"
+    )
+    assert reply.choices[0].message.content.strip() == '{"name": "Pat"}'

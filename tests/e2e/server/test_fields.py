@@ -85,14 +85,16 @@ def test_continuing_a_message_is_not_taken_for_a_new_turn(server):
 )
 def test_a_schema_in_a_peers_field(server, field):
     assert (
-        server.chat(extra_body=field, reasoning_effort="none").choices[0].message.content.strip()
+        server.chat(extra_body=field, reasoning_effort="none", max_tokens=9)
+        .choices[0]
+        .message.content.strip()
         == "7"
     )
     assert server.complete(extra_body=field).choices[0].text.strip() == "7"
 
 
 def test_the_peers_limits_and_penalties(server):
-    assert len(text_of(server, n_predict=3)) == 3
+    assert [len(text_of(server, n_predict=limit)) for limit in (3, 50)] == [3, 8]
     plain = text_of(server, max_tokens=40)
     assert (
         text_of(server, max_tokens=40, repeat_penalty=9)
@@ -120,8 +122,12 @@ def test_minus_one_is_a_random_seed_and_no_limit(server, saying):
 
 def test_a_budget_for_thinking(saying):
     server = saying(["<think>", "one ", "two ", "three ", "</think>", "Done."])
-    for name in ("thinking_token_budget", "reasoning_budget_tokens"):
-        reply = server.chat(extra_body={name: 1}, max_tokens=6)
+    for field in (
+        {"thinking_token_budget": 1},
+        {"reasoning_budget_tokens": 1},
+        {"reasoning": {"max_tokens": 1}},
+    ):
+        reply = server.chat(extra_body=field, max_tokens=6)
         assert reply.choices[0].message.reasoning_content == "one"
 
 
@@ -151,8 +157,10 @@ def test_a_schema_lets_a_model_copy_an_ordinary_value(saying, schema, value):
 
 
 CALLS = {
-    "tagged": '<tool_call>{"name": "book", "arguments": {"seat": "aisle", "to": "Oslo", "day": 3}}</tool_call>',
-    "function": "<tool_call>\n<function=book>\n<parameter=seat>\naisle\n</parameter>\n<parameter=to>\nOslo\n</parameter>\n"
+    "tagged": '<tool_call>{"name": "book", '
+    '"arguments": {"seat": "aisle", "to": "Oslo", "day": 3}}</tool_call>',
+    "function": "<tool_call>\n<function=book>\n<parameter=seat>\naisle\n</parameter>\n"
+    "<parameter=to>\nOslo\n</parameter>\n"
     "<parameter=day>\n3\n</parameter>\n</function>\n</tool_call>",
 }
 
@@ -186,6 +194,17 @@ def test_a_text_is_cut_for_an_encoder_only_if_the_request_says_so(serve, models,
             post(server, path, **fields, truncate_prompt_tokens=8)[1]["usage"]["prompt_tokens"]
             == 16
         )
+
+
+def test_a_limit_for_documents_leaves_the_query_whole(serve, encoders):
+    server = serve(encoders[3])
+    asked = {"query": "a b c d e f g h", "documents": ["a b", "a b c d"]}
+    whole, cut = (
+        post(server, "/v1/rerank", **asked, max_tokens_per_doc=limit)[1] for limit in (0, 2)
+    )
+    [score] = [one["relevance_score"] for one in whole["results"] if one["index"] == 0]
+    assert [one["relevance_score"] for one in cut["results"]] == [score, score]
+    assert cut["truncated"] == 1
 
 
 def test_a_default_encoder_does_not_answer_for_another_model(server):
@@ -233,7 +252,8 @@ def listening(serve, copy_model):
     """A model whose template insists on the code."""
     folder = copy_model("qwen3")
     (folder / "chat_template.jinja").write_text(
-        "{% if '4711' not in messages[-1].content %}{{ raise_exception('No code') }}{% endif %}{{ messages[-1].content }}"
+        "{% if '4711' not in messages[-1].content %}{{ raise_exception('No code') }}{% endif %}"
+        "{{ messages[-1].content }}"
     )
     return serve(folder)
 

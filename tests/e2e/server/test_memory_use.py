@@ -27,7 +27,7 @@ SHAPE = {
     "vocab_size": 512,
     "max_position_embeddings": 32768,
 }
-WORDS = "the ferry leaves at noon and the heron stands still by a kettle".split()
+WORDS = ["the", "ferry", "leaves", "at", "noon", "and", "a", "heron", "stands", "still"]
 
 
 @pytest.fixture
@@ -59,6 +59,13 @@ def upload(text, name="a.txt", **fields):
         "budget": 200,
         "max_tokens": 2,
     } | fields
+
+
+def addresses(count):
+    properties = {
+        f"p{i}": {"type": "string", "format": "uri", "maxLength": 200 + i} for i in range(count)
+    }
+    return {"type": "object", "properties": properties, "required": list(properties)}
 
 
 def ask(server, number):
@@ -132,7 +139,14 @@ def test_a_soak_stays_within_the_limit(hungry):
             {"messages": [{"role": "user", "content": text[:1500]}], "max_tokens": 8, "n": 3},
             {"messages": HELLO * 20_000, "max_tokens": 1},
             {"messages": HELLO, "max_tokens": 60, "n": 4, "logprobs": True, "top_logprobs": 20},
-        ][seed % 7]
+            {"messages": [{"role": "user", "content": "a" * 4_000_000}]},
+            {
+                "messages": HELLO,
+                "max_tokens": 30,
+                "n": 2,
+                "json_schema": addresses(pick.choice([3, 200])),
+            },
+        ][seed % 9]
         if pick.random() < 0.7:
             return server.request("/v1/chat/completions", body)[0]
         with server.connect(wire(body | {"stream": True}, "/v1/chat/completions")):
@@ -145,6 +159,31 @@ def test_a_soak_stays_within_the_limit(hungry):
     assert 200 * MIB < memory(server, "VmHWM") <= 320 * MIB
     server.wait_for_load(0)
     assert server.request("/v1/chat/completions", upload(prose(3_000_000)))[0] == 200
+
+
+@pytest.mark.real_model
+def test_a_real_model_keeps_to_a_tight_limit(serve, hungry):
+    server = serve("HuggingFaceTB/SmolLM2-135M-Instruct", "--memory-limit", "200MiB")
+    bodies = [
+        {"messages": HELLO, "max_tokens": 8, "json_schema": addresses(count)}
+        for count in [200] + [2] * 24
+    ]
+    with ThreadPoolExecutor(len(bodies)) as pool:
+        statuses = [
+            reply[0]
+            for reply in pool.map(lambda body: server.request("/v1/chat/completions", body), bodies)
+        ]
+    assert statuses[0] in (413, 429) and set(statuses[1:]) == {200}
+    assert memory(server, "VmHWM") <= 200 * MIB
+
+
+@pytest.mark.real_model
+def test_named_encoders_get_their_memory_first(serve, hungry):
+    server = serve(
+        "HuggingFaceTB/SmolLM2-135M-Instruct", "--memory-limit", "420MiB", "--memory", "hybrid"
+    )
+    assert server.request("/v1/chat/completions", upload(prose(20_000), memory="hybrid"))[0] == 200
+    assert memory(server, "VmHWM") <= 420 * MIB
 
 
 def test_a_large_body_waits_for_room_and_a_short_one_does_not(hungry):
