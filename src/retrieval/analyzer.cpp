@@ -15,7 +15,7 @@ namespace {
 
 // A longer run is data, such as base64.
 constexpr size_t max_word_bytes = 128;
-constexpr size_t max_remembered_stems = size_t{1} << 18;
+constexpr size_t max_remembered_stems = size_t{1} << 19;
 
 bool is_lower(char c) { return c >= 'a' && c <= 'z'; }
 bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }

@@ -11,7 +11,7 @@ namespace sluice {
 namespace {
 
 // A log of ids has millions of terms, which would take gigabytes to hold and seconds to let go.
-constexpr size_t max_held_terms = size_t{1} << 18;
+constexpr size_t max_held_terms = size_t{1} << 19;
 constexpr size_t bytes_between_reports = size_t{256} << 10;
 constexpr size_t terms_between_reports = 8192;
 

@@ -195,8 +195,8 @@ def test_a_converter_that_runs_out_of_processor_time_loses_nothing(index, finds,
 
 def test_more_terms_than_are_held_at_once_are_all_found(index, finds, docs):
     index(docs)
-    (docs / "a.txt").write_text("".join(f"ferry id{i}x\n" for i in range(300_000)))
+    (docs / "a.txt").write_text("".join(f"ferry id{i}x\n" for i in range(600_000)))
     (docs / "sub" / "b.txt").write_text("A stork.")
     index(docs)
-    assert all(map(finds, ["id0x", "id262200x", "id299999x", "ferry", "stork"]))
+    assert all(map(finds, ["id0x", "id524300x", "id599999x", "ferry", "stork"]))
     assert not any(map(finds, ["noon", "heron"]))
