@@ -84,7 +84,7 @@ Chat::Chat(const Fields& body, const RequestContext& context)
       shape{.reserve = context.reserve_for_grammar},
       body_(body),
       on_progress_(context.on_progress),
-      has_own_budget_(read_options(body, {}).thinking_budget.has_value()),
+      has_own_budget_(read_thinking_budget(body).has_value()),
       tools_(std::make_shared<Json>()) {
   refuse_unsupported_in_chat(body);
 }

@@ -56,12 +56,9 @@ AnswerOptions read_options(const Fields& body, AnswerOptions options) {
   if (const auto top_k = body.integer("top_k", -1, INT64_MAX))
     options.top_k = std::max<int64_t>(*top_k, 0);
   if (const auto seed = body.integer("seed", INT64_MIN, INT64_MAX); seed != -1) options.seed = seed;
-  for (const char* key :
-       {"thinking_token_budget", "thinking_budget_tokens", "reasoning_budget_tokens"}) {
-    if (const auto budget = body.integer(key, -1, INT64_MAX); budget >= 0) {
-      options.thinking_budget = budget;
-      options.think = budget > 0;
-    }
+  if (const auto budget = read_thinking_budget(body)) {
+    options.thinking_budget = budget;
+    options.think = budget > 0;
   }
   options.prefill = body.text("prefill");
   if (options.prefill && !prefill_mode_named(*options.prefill))
@@ -69,6 +66,15 @@ AnswerOptions read_options(const Fields& body, AnswerOptions options) {
   options.keep_mass = body.number("keep_mass", 0, 1);
   if (options.keep_mass == 0) body.refuse("keep_mass", "must be above 0");
   return options;
+}
+
+std::optional<size_t> read_thinking_budget(const Fields& body) {
+  std::optional<size_t> budget;
+  for (const char* key :
+       {"thinking_token_budget", "thinking_budget_tokens", "reasoning_budget_tokens"}) {
+    if (const auto given = body.integer(key, -1, INT64_MAX); given >= 0) budget = given;
+  }
+  return budget;
 }
 
 bool read_max_tokens(const Fields& body, std::initializer_list<const char*> keys,

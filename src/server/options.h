@@ -24,6 +24,8 @@ std::shared_ptr<const Json> read_other_schema(const Fields& body,
 // Of a request from the holder of that key, which may be empty.
 CacheScope read_cache_scope(const Fields& body, const std::string& tenant);
 
+std::optional<size_t> read_thinking_budget(const Fields& body);
+
 std::vector<std::string> read_stops(const Fields& body, const std::string& key);
 MemoryChoice read_memory(const Fields& body, MemoryChoice choice);
 

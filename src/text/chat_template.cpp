@@ -115,11 +115,6 @@ class RequestReader {
   size_t bytes_ = 0;
 };
 
-const Json& member(const Json& object, const char* key) {
-  static const Json absent;
-  return object.contains(key) ? object.at(key) : absent;
-}
-
 struct Sources {
   std::optional<std::string> plain;
   std::optional<std::string> tool_use;

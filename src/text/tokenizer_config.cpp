@@ -13,11 +13,6 @@ constexpr auto config_file = "tokenizer_config.json";
 constexpr const char* usual_names[] = {"bos_token", "eos_token", "unk_token", "sep_token",
                                        "pad_token", "cls_token", "mask_token"};
 
-const Json& member(const Json& object, const char* key) {
-  static const Json absent;
-  return object.contains(key) ? object.at(key) : absent;
-}
-
 // A string, or an object with `content`. The content is empty for anything else.
 AddedToken token_in(const Json& entry, bool is_special) {
   if (entry.is_string())
@@ -60,6 +55,11 @@ std::multimap<uint64_t, AddedToken> numbered_tokens(Repository& repository, cons
 }
 
 }  // namespace
+
+const Json& member(const Json& object, const char* key) {
+  static const Json absent;
+  return object.contains(key) ? object.at(key) : absent;
+}
 
 Json read_object(Repository& repository, const std::string& file) {
   if (!repository.has(file)) return Json::object();

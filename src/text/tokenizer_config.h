@@ -22,5 +22,7 @@ struct TokenizerConfig {
 
 // An empty object if there is no such file.
 Json read_object(Repository& repository, const std::string& file);
+// Null if there is no such key.
+const Json& member(const Json& object, const char* key);
 
 }  // namespace sluice
